@@ -1,0 +1,3 @@
+//! The depthloom application: command line, run loop and window.
+
+pub mod ui;

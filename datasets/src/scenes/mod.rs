@@ -1,0 +1,1 @@
+//! Built-in analytic scenes, with true poses and surfaces.
