@@ -10,6 +10,7 @@ mod frame;
 mod gpu;
 mod mesh;
 mod pipeline;
+pub mod places;
 mod report;
 pub mod settings;
 mod view;

@@ -34,7 +34,17 @@ settings! {
         live map_memory_mb: u32 = 2048, "MB", 16..=2304;
     }
     "Loops" {
-        /// Keep keyframes, to relocalise, close loops and refine at the end.
+        /// Keep keyframes, to relocalise and to save the map.
+        fixed keyframes: bool = true, "";
+        /// Turn, or shift over the view's depth, that starts a new keyframe.
+        live keyframe_spacing: f32 = 0.2, "rad", 0.02..=0.5;
+        /// Merge every frame into its keyframe, and make the final map from the keyframes.
+        fixed merge_depth: bool = true, "";
+        /// Close loops, and refine the trajectory at the end; implies keyframes and merge_depth.
         fixed loop_closure: bool = true, "";
+        /// Most drift that a loop may correct, as a share of the way round it.
+        live max_drift: f32 = 0.08, "", 0.0..=1.0;
+        /// Keyframes fused again with each frame while the map is being corrected.
+        live rebuild_budget: u32 = 1, "keyframes", 1..=64;
     }
 }

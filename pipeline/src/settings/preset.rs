@@ -25,11 +25,11 @@ impl Preset {
 
     /// Its values.
     pub fn settings(self) -> Settings {
-        let fast = Settings { loop_closure: false, ..Settings::default() };
+        let fast = Settings { merge_depth: false, loop_closure: false, ..Settings::default() };
         match self {
             Self::Default => Settings::default(),
             Self::Fast => fast,
-            Self::Kfusion => Settings { subsample: 2, voxel_size_m: 0.01875, fuse_every: 2, ..fast },
+            Self::Kfusion => Settings { subsample: 2, voxel_size_m: 0.01875, fuse_every: 2, keyframes: false, ..fast },
         }
     }
 }
