@@ -62,6 +62,10 @@ pub trait Recording: Send + Sync {
 pub trait Camera: Send {
     /// The next event, or `None` after `timeout`.
     fn next_event(&mut self, timeout: Duration) -> Option<CameraEvent>;
+    /// The handle that changes its options while it runs, if it has any.
+    fn remote(&self) -> Option<crate::realsense::CameraRemote> {
+        None
+    }
 }
 
 /// What a live camera reports.
