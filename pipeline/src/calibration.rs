@@ -46,11 +46,16 @@ impl Lens {
         Self { width: self.width.div_ceil(n), height: self.height.div_ceil(n), fx, fy, cx, cy, ..*self }
     }
 
-    /// The lens of an image that averages 2x2 blocks. An odd last row or column is dropped.
+    /// The lens of an image that averages 2x2 blocks.
     pub fn halved(&self) -> Self {
-        let [cx, cy] = [self.cx, self.cy].map(|centre| (centre + 0.5) / 2.0 - 0.5);
-        let [width, height] = [self.width, self.height].map(|side| (side / 2).max(1));
-        Self { width, height, fx: self.fx / 2.0, fy: self.fy / 2.0, cx, cy, ..*self }
+        self.averaged(2)
+    }
+
+    /// The lens of an image that averages blocks of `n` x `n` pixels. Rows and columns left over are dropped.
+    pub fn averaged(&self, n: u32) -> Self {
+        let [cx, cy] = [self.cx, self.cy].map(|centre| (centre + 0.5) / f64::from(n) - 0.5);
+        let [width, height] = [self.width, self.height].map(|side| (side / n).max(1));
+        Self { width, height, cx, cy, ..self.subsampled(n) }
     }
 
     fn validate(&self, name: &str) -> Result<()> {

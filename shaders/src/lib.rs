@@ -16,6 +16,12 @@ impl Shader {
     pub fn source(&self) -> String {
         self.parts.concat()
     }
+
+    /// Whether it declares an overridable constant of this name.
+    pub fn has_override(&self, name: &str) -> bool {
+        let declaration = format!("override {name}:");
+        self.parts.iter().any(|part| part.contains(&declaration))
+    }
 }
 
 macro_rules! shaders {
@@ -37,6 +43,28 @@ macro_rules! shaders {
 
 shaders! {
     // A frame's stages
+    MM2METERS = "mm2meters" with ["rigid", "params"];
+    BILATERAL_FILTER = "bilateral_filter" with ["rigid", "params", "depth_image"];
+    SRAD = "srad" with ["rigid", "params", "depth_image"];
+    PYRAMID = "pyramid" with ["rigid", "params", "depth_image"];
+    VERTEX2NORMAL = "vertex2normal" with ["rigid", "params", "surfel"];
+    LUMA = "luma" with ["rigid", "params", "surfel", "colour_image"];
+    TRACK = "track" with [
+        "rigid", "params", "surfel", "camera", "map", "colour_image",
+        "association", "reduce", "solve", "estimate", "residuals"
+    ];
+    SAMPLE = "sample" with ["rigid", "params", "surfel", "camera", "camera_uniform", "colour_image"];
+    ALLOCATE = "allocate" with ["rigid", "params", "surfel", "camera", "camera_uniform", "map", "band"];
+    CULL = "cull" with ["rigid", "params", "camera", "camera_uniform", "map", "tiles"];
+    INTEGRATE = "integrate" with ["rigid", "params", "surfel", "camera", "camera_uniform", "map", "band"];
+    RAYCAST = "raycast" with ["rigid", "params", "surfel", "camera", "camera_uniform", "map", "field", "ray", "tiles"];
+
+    // Views and meshes
+    RENDER_FRAME = "render_frame" with [
+        "rigid", "params", "surfel", "camera", "camera_uniform", "colour_image", "association", "shading"
+    ];
+    RENDER_VOLUME = "render_volume" with ["rigid", "map", "field", "ray", "shading"];
+    MESH = "mesh" with ["map", "field"];
 
     // Places and loops
 

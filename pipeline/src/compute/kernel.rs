@@ -21,10 +21,12 @@ pub struct Kernel {
 
 impl Gpu {
     /// Compiles an entry point with values for its `override`s, or returns the one compiled before.
+    /// Constants that the shader does not declare are ignored.
     pub fn kernel(&self, shader: &Shader, entry: &str, constants: &[(&str, f64)]) -> Kernel {
+        let constants: Vec<_> = constants.iter().copied().filter(|(name, _)| shader.has_override(name)).collect();
         let key = format!("{}::{entry}{constants:?}", shader.name);
         let cell = self.kernels.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
-        cell.get_or_init(|| Kernel::compile(self, shader, entry, constants)).clone()
+        cell.get_or_init(|| Kernel::compile(self, shader, entry, &constants)).clone()
     }
 }
 
@@ -34,10 +36,9 @@ impl Kernel {
         // The WGSL is embedded, and a test validates all of it, so these cannot fail on a user's machine.
         let module = naga::front::wgsl::parse_str(&source)
             .unwrap_or_else(|error| panic!("{}", error.emit_to_string_with_path(&source, shader.name)));
-        let info =
-            naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::default())
-                .validate(&module)
-                .unwrap_or_else(|error| panic!("{}", error.emit_to_string_with_path(&source, shader.name)));
+        let info = naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::all())
+            .validate(&module)
+            .unwrap_or_else(|error| panic!("{}", error.emit_to_string_with_path(&source, shader.name)));
         let index = module.entry_points.iter().position(|point| point.name == entry).expect("a known entry point");
         let resources = module
             .global_variables

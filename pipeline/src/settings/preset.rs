@@ -25,11 +25,28 @@ impl Preset {
 
     /// Its values.
     pub fn settings(self) -> Settings {
-        let fast = Settings { merge_depth: false, loop_closure: false, ..Settings::default() };
+        let fast = Settings { colour: false, merge_depth: false, loop_closure: false, ..Settings::default() };
         match self {
             Self::Default => Settings::default(),
             Self::Fast => fast,
-            Self::Kfusion => Settings { subsample: 2, voxel_size_m: 0.01875, fuse_every: 2, keyframes: false, ..fast },
+            Self::Kfusion => Settings {
+                subsample: 2,
+                undistort_depth: false,
+                rolling_shutter: 0.0,
+                robust: false,
+                iterations_full: 10,
+                iterations_half: 5,
+                iterations_quarter: 4,
+                iterations_eighth: 0,
+                half_size_raycast: false,
+                min_normal_dot: 0.8,
+                voxel_size_m: 0.01875,
+                truncation_m: 0.1,
+                truncation_sigmas: 0.0,
+                fuse_every: 2,
+                keyframes: false,
+                ..fast
+            },
         }
     }
 }

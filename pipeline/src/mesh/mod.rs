@@ -1,5 +1,8 @@
 //! The surface as triangles.
 
+mod cases;
+mod extract;
+
 /// An indexed triangle mesh in the world frame. Triangles wind counter-clockwise seen from free space.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Mesh {

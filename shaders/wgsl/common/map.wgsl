@@ -1,0 +1,74 @@
+// The sparse map's layout. Voxel (i, j, k) lies at (i, j, k) · voxel size. 8³ voxels make a brick, stored at a slot of
+// a 3D atlas. 8³ bricks make a page, a dense block of slots that is found by hashing its coordinates.
+
+struct MapLayout {
+    voxel_size_m: f32,
+    max_distance_m: f32, // what a stored distance of 1 means
+    capacity: u32, // bricks
+    page_mask: u32,
+}
+
+// Once `overflowed` is set, no stage changes the map, the camera or the reference until the host has grown the map.
+struct MapCounts {
+    bricks: u32,
+    pages: u32,
+    overflowed: u32,
+}
+
+struct Voxel {
+    distance: f32, // over max_distance_m; positive in free space
+    weight: f32, // 0 if unseen; negative if only frames with weak geometry have seen it
+}
+
+// Ten bits an axis make a page's key.
+const BRICK_RANGE = 4096;
+// A page entry holds a slot plus one in these bits, or 0.
+const SLOT_BITS = 0x7fffffffu;
+
+@group(0) @binding(2) var<uniform> map_layout: MapLayout;
+
+fn brick_of(position_voxels: vec3f) -> vec3i {
+    return vec3i(floor(position_voxels + 0.5)) >> vec3u(3u);
+}
+
+fn in_map_range(brick: vec3i) -> bool {
+    return all(vec3u(brick + BRICK_RANGE) < vec3u(2u * u32(BRICK_RANGE)));
+}
+
+// Never 0, which marks a free page.
+fn page_key(brick: vec3i) -> u32 {
+    let page = (vec3u(brick) >> vec3u(3u)) & vec3u(1023u);
+    return page.x | (page.y << 10u) | (page.z << 20u) | (1u << 30u);
+}
+
+fn first_page(key: u32) -> u32 {
+    return (((key ^ (key >> 13u)) * 0x9e3779b1u) >> 16u) & map_layout.page_mask;
+}
+
+fn page_entry(page: u32, brick: vec3i) -> u32 {
+    let inner = vec3u(brick) & vec3u(7u);
+    return page * 512u + inner.x + inner.y * 8u + inner.z * 64u;
+}
+
+// The atlas is 64 bricks wide and 32 high, and grows in depth.
+fn atlas_texel(slot: u32, voxel: vec3i) -> vec3u {
+    return vec3u(slot & 63u, (slot >> 6u) & 31u, slot >> 11u) * 8u + (vec3u(voxel) & vec3u(7u));
+}
+
+fn pack_voxel(voxel: Voxel) -> u32 {
+    return pack2x16snorm(vec2f(voxel.distance, 0.0)) | pack2x16float(vec2f(0.0, voxel.weight));
+}
+
+fn unpack_voxel(bits: u32) -> Voxel {
+    return Voxel(unpack2x16snorm(bits).x, unpack2x16float(bits).y);
+}
+
+// 11, 11 and 10 bits: a running mean in 8 would stall. Never 0, which marks a voxel without colour.
+fn pack_voxel_colour(rgb: vec3f) -> u32 {
+    let levels = vec3u(saturate(rgb) * vec3f(2047.0, 2047.0, 1023.0) + 0.5);
+    return max(levels.x | (levels.y << 11u) | (levels.z << 22u), 1u);
+}
+
+fn unpack_voxel_colour(bits: u32) -> vec4f {
+    return vec4f(vec3f(vec3u(bits & 2047u, (bits >> 11u) & 2047u, bits >> 22u)) / vec3f(2047.0, 2047.0, 1023.0), f32(bits != 0u));
+}

@@ -1,0 +1,62 @@
+// Following a ray to the surface. Lengths are in voxels.
+
+struct Hit {
+    length: f32,
+    normal: vec3f,
+    weight: f32, // 0 if the ray met nothing
+    colour: vec4f,
+}
+
+// The length at which nearest-voxel distances first fall through zero, or -1.
+fn march(origin: vec3f, direction: vec3f, start: f32, end: f32) -> f32 {
+    let voxels_per_unit = map_layout.max_distance_m / map_layout.voxel_size_m;
+    let inverse = 1.0 / max(abs(direction), vec3f(1e-6));
+    var length = start;
+    var last_step = 0.0;
+    var last_distance = 0.0;
+    var crossing = -1.0;
+    // Ends because every step is at least a tenth of a voxel.
+    while length < end {
+        let position = origin + length * direction + 0.5;
+        let cell = vec3i(floor(position));
+        let brick = find_brick(cell >> vec3u(3u));
+        let voxel = load_voxel(brick.slot_plus_one, cell);
+        let distance = voxel.distance * voxels_per_unit;
+        if last_distance > 0.0 && distance <= 0.0 && voxel.weight != 0.0 {
+            crossing = length + last_step * distance / (last_distance - distance);
+            break;
+        }
+        let span = select(64.0, 8.0, brick.has_page);
+        let inside = position - span * floor(position / span);
+        let exits = select(inside, span - inside, direction >= vec3f(0.0)) * inverse;
+        // Past the zero crossing by half a voxel, so that one more step usually brackets it.
+        let near_step = select(max(0.9 * abs(distance) + 0.5, 1.0), 2.0, voxel.weight == 0.0);
+        last_step = select(near_step, min(exits.x, min(exits.y, exits.z)) + 0.1, brick.slot_plus_one == 0u);
+        last_distance = distance;
+        length += last_step;
+    }
+    return crossing;
+}
+
+// Newton's step along the ray, kept short where the ray grazes the surface.
+fn step_to_zero(cell: FieldSample, direction: vec3f) -> f32 {
+    let descent = max(-dot(cell.slope, direction), 0.1 * length(cell.slope) + 1e-9);
+    return select(0.0, clamp(cell.distance / descent, -1.9, 1.9), cell.weight > 0.0);
+}
+
+fn cast_ray(origin: vec3f, direction: vec3f, start: f32, end: f32) -> Hit {
+    let crossing = march(origin, direction, start, end);
+    if crossing < 0.0 {
+        return Hit();
+    }
+    let rough = origin + crossing * direction;
+    let near = neighbourhood_around(rough);
+    let first_step = step_to_zero(sample_field(near, rough), direction);
+    let position = rough + first_step * direction;
+    let cell = sample_field(near, position);
+    let last_step = step_to_zero(cell, direction);
+    let gradient = field_gradient(near, position, cell);
+    let found = abs(last_step) < 1.0 && dot(gradient, direction) < 0.0;
+    let normal = gradient * inverseSqrt(max(dot(gradient, gradient), 1e-20));
+    return Hit(crossing + first_step + last_step, normal, select(0.0, cell.weight, found), sample_colour(near, position));
+}
