@@ -2,12 +2,14 @@
 
 use crate::Result;
 use depthloom_pipeline::{Calibration, Frame, StampedPose};
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 /// An opened recording, camera or built-in scene.
 pub struct Source {
     /// A short name to show.
     pub name: String,
+    /// The folder or file that its frames are read from.
+    pub path: Option<PathBuf>,
     /// The kind of source, such as `tum` or `icl-png`.
     pub format: &'static str,
     /// What its frames mean.
@@ -22,6 +24,16 @@ pub struct Source {
     pub warnings: Vec<String>,
     /// The frames themselves.
     pub frames: Frames,
+}
+
+impl Source {
+    /// How much later than the clock of the true poses its frames are stamped.
+    pub fn stamp_delay_s(&self) -> f64 {
+        match &self.frames {
+            Frames::Recorded(recording) => recording.stamp_delay_s(),
+            Frames::Live(_) => 0.0,
+        }
+    }
 }
 
 /// Where each part of a calibration came from, in words.
@@ -40,6 +52,12 @@ pub struct OpenOptions {
     pub intrinsics: Option<[f64; 4]>,
     /// Raw depth units in a metre.
     pub units_per_m: Option<f64>,
+    /// The nearest depth to use.
+    pub near_m: Option<f32>,
+    /// The farthest depth to use.
+    pub far_m: Option<f32>,
+    /// How to set up a live camera.
+    pub camera: crate::realsense::CameraOptions,
 }
 
 /// How frames arrive.
@@ -56,6 +74,10 @@ pub trait Recording: Send + Sync {
     fn frame_count(&self) -> usize;
     /// Decodes one frame; without its colour, if that is not wanted.
     fn read(&self, index: usize, with_colour: bool) -> Result<Frame>;
+    /// How much later than the clock of the true poses its frames are stamped.
+    fn stamp_delay_s(&self) -> f64 {
+        0.0
+    }
 }
 
 /// A camera that captures on a thread of its own. Dropping it stops the capture and never hangs.

@@ -36,6 +36,7 @@ pub fn open(spec: Option<&str>) -> Result<Source> {
     let stage = Arc::new(stage::Stage::new((scene.script)(), size)?);
     Ok(Source {
         name: format!("demo:{}", scene.name),
+        path: None,
         format: "demo",
         calibration: stage.calibration,
         origins: Origins { intrinsics: "the built-in scene".into(), depth_scale: "the built-in scene".into() },
