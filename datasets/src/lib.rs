@@ -22,6 +22,7 @@ pub mod image;
 mod input;
 pub mod metrics;
 mod open;
+pub mod map_file;
 pub mod realsense;
 pub mod scenes;
 mod slambench;

@@ -23,6 +23,9 @@ pub enum Error {
     /// The calibration cannot describe a camera.
     #[error("bad calibration: {0}")]
     Calibration(String),
+    /// A saved map cannot be used.
+    #[error("the map {0}")]
+    SavedMap(String),
     /// A frame does not fit the calibration.
     #[error("bad frame: {0}")]
     Frame(String),

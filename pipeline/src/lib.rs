@@ -7,6 +7,7 @@ mod calibration;
 pub mod compute;
 mod error;
 mod frame;
+mod front_end;
 mod gpu;
 mod map;
 mod mesh;

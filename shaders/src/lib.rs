@@ -67,6 +67,9 @@ shaders! {
     MESH = "mesh" with ["map", "field"];
 
     // Places and loops
+    KEYFRAME_MERGE = "keyframe_merge" with ["rigid", "params", "surfel", "camera", "camera_uniform", "map", "keyframe"];
+    KEYFRAME_EXPORT = "keyframe_export" with ["rigid", "params", "keyframe", "yuv"];
+    CORNERS = "corners" with ["rigid", "params", "surfel", "keyframe"];
 
     // Video
 }

@@ -24,13 +24,19 @@ fn hidden_from_colour_camera(point: vec3f) -> bool {
     return hidden;
 }
 
+// A keyframe marks missing colour with a YUYV pair of zeros, which no camera gives.
+fn is_blank(position: vec2i) -> bool {
+    let pixel = vec2u(clamp(position, vec2i(0), params.colour_sensor.size - 1));
+    return PIXEL_FORMAT == YUYV && all(colour_bytes(pixel.y * params.colour_stride_bytes + pixel.x / 2u * 4u) == vec4f(0.0));
+}
+
 fn register_colour(vertex: vec3f) -> vec4f {
     let sensor = params.colour_sensor;
     let in_colour = in_colour_camera(camera.velocity, at_stamp(camera.velocity, vertex));
     let pixel = vec2i(floor(colour_position(sensor.focal, sensor.centre, in_colour) + 0.5));
     // Dividing out most of the gain keeps exposure changes from leaving seams, and the rest keeps it from drifting.
     let rgb = load_rgb(pixel) * pow(camera.gain, -0.9);
-    return vec4f(rgb, f32(contains(sensor.size, pixel) && !hidden_from_colour_camera(vertex)));
+    return vec4f(rgb, f32(contains(sensor.size, pixel) && !is_blank(pixel) && !hidden_from_colour_camera(vertex)));
 }
 
 @compute @workgroup_size(32, 4)

@@ -16,6 +16,7 @@ use crate::{Calibration, Error, Frame, Gpu, Pose, Report, Result, Settings};
 use camera::Camera;
 use images::Images;
 use job::{Job, Timing};
+pub(crate) use params::Level;
 use params::Params;
 use program::Program;
 use recorder::Recorder;
@@ -65,6 +66,7 @@ pub(crate) struct Odometry {
     camera: Camera,
     counts: MapCounts,
     fusion: bool,
+    held: bool,
 }
 
 impl Odometry {
@@ -96,6 +98,7 @@ impl Odometry {
             camera: Camera::at(Pose::identity()),
             counts: MapCounts::default(),
             fusion: true,
+            held: false,
         })
     }
 
@@ -105,6 +108,9 @@ impl Odometry {
         let mut job = Job::new(self.previous.as_ref(), self.pushed, frame, &self.calibration, plan, self.params)?;
         job.params.colour_delay_s =
             job.params.colour_delay_s * self.settings.colour_gap + self.settings.colour_offset_s;
+        if self.held {
+            job.params.min_match_fraction = 2.0;
+        }
         // A placed camera would overwrite the tracked one that an overflow has frozen.
         let switching = self.in_flight.back().is_some_and(|last| last.plan.place != plan.place);
         self.wait_until_in_flight(if switching { 0 } else { LAG - 1 })?;
@@ -172,8 +178,9 @@ impl Odometry {
         Ok(self.map)
     }
 
-    /// Sets dispatches to follow each frame's stages. A frame that ends with `map_counts.overflowed` set is run again,
-    /// so they must then do nothing. `samples` is written only for frames that are due to be fused.
+    /// Sets dispatches to follow the stages of each frame that is due to be fused.
+    /// A frame that ends with `map_counts.overflowed` set is run again,
+    /// so they must then do nothing.
     pub(crate) fn set_epilogue(&mut self, dispatches: Vec<Dispatch>) {
         self.recorder.program_mut().epilogue = dispatches;
     }
@@ -213,6 +220,15 @@ impl Odometry {
 
     pub(crate) fn set_fusion(&mut self, on: bool) {
         self.fusion = on;
+    }
+
+    pub(crate) fn is_fusing(&self) -> bool {
+        self.fusion
+    }
+
+    /// While held, no match is good enough, so every tracked frame is lost.
+    pub(crate) fn hold(&mut self, on: bool) {
+        self.held = on;
     }
 
     fn plan(&self, index: usize, track: bool) -> Plan {

@@ -15,7 +15,7 @@ pub(super) struct Program {
     pub images: Images,
     pub stages: Stages,
     pub map_counts: wgpu::Buffer,
-    /// Runs after the stages of each frame.
+    /// Runs after the stages of each frame that is due to be fused.
     pub epilogue: Vec<Dispatch>,
 }
 
@@ -79,7 +79,7 @@ impl Program {
             let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
             for stage in stages {
                 self.stages.of(*stage, plan).for_each(|dispatch| dispatch.record(&mut pass));
-                if *stage == Stage::Raycast && plan.input {
+                if *stage == Stage::Raycast && plan.fuse {
                     self.epilogue.iter().for_each(|dispatch| dispatch.record(&mut pass));
                 }
                 if let Some(queries) = queries.filter(|_| *stage != last) {

@@ -1,6 +1,6 @@
 //! Keyframes and the links between them: all that a saved map holds.
 
-use crate::{Calibration, ColourCamera, DepthNoise, Frame, Lens, PixelFormat, Pose, Settings};
+use crate::{Calibration, ColourCamera, DepthNoise, Error, Frame, Lens, PixelFormat, Pose, Result, Settings};
 use nalgebra::Matrix6;
 use std::sync::Arc;
 
@@ -30,15 +30,17 @@ pub struct KeyframeCamera {
     pub noise: DepthNoise,
     /// The nearest and farthest depth in use.
     pub range_m: [f32; 2],
+    /// False if colour was registered only roughly: it then paints the map but is not aligned.
+    pub colour_is_calibrated: bool,
 }
 
 impl KeyframeCamera {
-    /// The calibration under which a keyframe is a frame like any other. Its colour is YUYV.
+    /// The calibration under which a keyframe is a frame like any other. Its colour is YUYV, and zero where missing.
     pub fn calibration(&self) -> Calibration {
-        let Self { lens, units_per_m, noise, range_m } = *self;
+        let Self { lens, units_per_m, noise, range_m, colour_is_calibrated: calibrated } = *self;
         let format = PixelFormat::Yuyv;
         let stride_bytes = format.row_bytes(lens.width);
-        let colour = ColourCamera { format, stride_bytes, ..ColourCamera::registered(lens) };
+        let colour = ColourCamera { format, stride_bytes, calibrated, ..ColourCamera::registered(lens) };
         Calibration { depth: lens, units_per_m, noise, range_m, colour: Some(colour) }
     }
 }
@@ -100,6 +102,40 @@ pub struct SavedMap {
     pub keyframes: Vec<Keyframe>,
     /// What is known of their relative poses.
     pub links: Vec<Link>,
+}
+
+impl SavedMap {
+    /// Checks that the pipeline can use it, as it can use every snapshot that has a keyframe.
+    pub fn validate(&self) -> Result<()> {
+        let require = |holds: bool, problem: &str| if holds { Ok(()) } else { Err(Error::SavedMap(problem.into())) };
+        require(
+            !self.keyframes.is_empty(),
+            "has no keyframes: no frame was tracked, or the `keyframes` setting is off",
+        )?;
+        for Keyframe { world_from_camera, image } in &self.keyframes {
+            let KeyframeImage { camera, frame, corners, .. } = &**image;
+            camera.calibration().validate()?;
+            let pixels = camera.lens.pixels();
+            let colour_fits = frame.colour.as_ref().is_none_or(|colour| colour.bytes.len() == 2 * pixels);
+            let fits = camera.lens.width % 2 == 0 && frame.depth.len() == pixels && colour_fits;
+            require(fits, "has a keyframe whose pixels do not suit its camera")?;
+            let is_finite = |corner: &Corner| corner.position_m.iter().all(|value| value.is_finite());
+            require(corners.len() <= MAX_CORNERS && corners.iter().all(is_finite), "has impossible corners")?;
+            require(
+                is_rigid(world_from_camera) && frame.time_s.is_finite(),
+                "has an impossible keyframe pose or stamp",
+            )?;
+        }
+        self.links.iter().try_for_each(|link| {
+            require(link.older < link.newer && link.newer < self.keyframes.len(), "links keyframes that it lacks")?;
+            let is_finite = link.information.iter().all(|value| value.is_finite());
+            require(is_rigid(&link.older_from_newer) && is_finite, "has an impossible link")
+        })
+    }
+}
+
+fn is_rigid(pose: &Pose) -> bool {
+    pose.translation.vector.norm() < 1e5 && (pose.rotation.coords.norm() - 1.0).abs() < 1e-4
 }
 
 /// The keyframes and loops of a running scan, for drawing.

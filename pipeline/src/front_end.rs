@@ -1,0 +1,64 @@
+//! The odometry, with its reports kept for both the caller and the back end.
+
+use crate::odometry::{Odometry, Placement};
+use crate::{Frame, Report, Result, StampedPose, Status};
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+pub(crate) struct FrontEnd {
+    pub odometry: Odometry,
+    /// For the caller.
+    pub reports: Vec<Report>,
+    /// The pose of each tracked frame, as it was reported.
+    pub online: Vec<StampedPose>,
+    pub is_lost: bool,
+    /// For the back end, if there is one.
+    unread: Option<VecDeque<Report>>,
+    pushed: usize,
+    latest: Option<Arc<Frame>>,
+}
+
+impl FrontEnd {
+    pub fn new(odometry: Odometry) -> Self {
+        let unread = odometry.settings().keeps_keyframes().then(VecDeque::new);
+        Self { odometry, reports: Vec::new(), online: Vec::new(), is_lost: false, unread, pushed: 0, latest: None }
+    }
+
+    pub fn push(&mut self, frame: Arc<Frame>, placement: Placement) -> Result<()> {
+        self.advance(|odometry| odometry.push(frame.clone(), placement))?;
+        self.pushed += 1;
+        self.latest = Some(frame);
+        Ok(())
+    }
+
+    pub fn wait_until_in_flight(&mut self, frames: usize) -> Result<()> {
+        self.advance(|odometry| odometry.wait_until_in_flight(frames))
+    }
+
+    pub fn pushed(&self) -> usize {
+        self.pushed
+    }
+
+    pub fn latest_frame(&self) -> Option<&Frame> {
+        self.latest.as_deref()
+    }
+
+    /// The oldest report that the back end has not read, unless it is of one of the last `spared` frames.
+    pub fn next_report(&mut self, spared: usize) -> Option<Report> {
+        self.unread.as_mut()?.pop_front_if(|report| report.index + spared < self.pushed)
+    }
+
+    /// Runs a step of the odometry, and keeps the reports that it brings even if it fails.
+    fn advance(&mut self, step: impl FnOnce(&mut Odometry) -> Result<()>) -> Result<()> {
+        let outcome = step(&mut self.odometry);
+        for report in self.odometry.take_reports() {
+            self.is_lost = report.status == Status::Lost;
+            if !self.is_lost {
+                self.online.push(StampedPose { time_s: report.time_s, world_from_camera: report.world_from_camera });
+            }
+            self.unread.iter_mut().for_each(|unread| unread.push_back(report.clone()));
+            self.reports.push(report);
+        }
+        outcome
+    }
+}

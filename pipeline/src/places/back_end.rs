@@ -1,0 +1,257 @@
+//! The back end's share of each frame: it acts on the front end's reports and hands the heavy work to workers.
+
+use super::capture::Capture;
+use super::closure::Closure;
+use super::correction::Correction;
+use super::rebuild::{Rebuild, rebuild};
+use super::refine::refine;
+use super::relocaliser::Relocaliser;
+use super::selection::{Open, Plan, Selector};
+use super::store::{Content, Store, typical_depth_m};
+use super::tasks::{Clock, Workers};
+use super::{Keyframe, Link, LinkKind, Overview, SavedMap, tune};
+use crate::front_end::FrontEnd;
+use crate::map::Map;
+use crate::odometry::{LAG, Odometry};
+use crate::{Calibration, Gpu, Pose, Reason, Result, StampedPose, Status};
+
+pub struct BackEnd {
+    gpu: Gpu,
+    units_per_m: f64,
+    capture: Capture,
+    store: Store,
+    selector: Selector,
+    relocaliser: Relocaliser,
+    closure: Closure,
+    correction: Option<Correction>,
+    corrections: u32,
+    /// Off for good once the caller has given a pose: those are not to be moved.
+    pub closes_loops: bool,
+    pub real_time: bool,
+    /// Last, so that the tasks are dropped, and with that skipped, before the threads are joined.
+    workers: Workers,
+}
+
+impl BackEnd {
+    pub fn new(gpu: &Gpu, calibration: &Calibration, odometry: &Odometry, saved: Option<&SavedMap>) -> Self {
+        let workers = Workers::new();
+        let capture = Capture::new(gpu, calibration, odometry);
+        if odometry.settings().merges_depth() {
+            rayon::join(|| capture.merging(odometry), || Rebuild::warm_up(gpu, odometry));
+        }
+        Self {
+            gpu: gpu.clone(),
+            units_per_m: calibration.units_per_m,
+            capture,
+            store: saved.map_or_else(Store::default, |saved| Store::restore(&workers, saved)),
+            selector: Selector::default(),
+            relocaliser: Relocaliser::IDLE,
+            closure: Closure::default(),
+            correction: None,
+            corrections: 0,
+            closes_loops: odometry.settings().loop_closure,
+            real_time: false,
+            workers,
+        }
+    }
+
+    /// Runs before each frame is submitted.
+    pub fn step(&mut self, front: &mut FrontEnd) -> Result<()> {
+        let clock = Clock { frame: front.pushed(), real_time: self.real_time };
+        // Reports are read a fixed number of frames late, however early they came.
+        let unread = if self.selector.anchor.is_none() || self.selector.is_lost() { 0 } else { LAG - 1 };
+        self.read_reports(front, unread)?;
+        self.closure.take_links(&mut self.store, clock);
+        self.select_keyframe(front)?;
+        self.relocalise(front, clock)?;
+        self.correct_map(front, front.odometry.settings().rebuild_budget as usize, clock)
+    }
+
+    /// Waits for all background work and applies it.
+    pub fn drain(&mut self, front: &mut FrontEnd) -> Result<()> {
+        self.read_reports(front, 0)?;
+        self.closure.take_links(&mut self.store, Clock::END);
+        loop {
+            self.correct_map(front, usize::MAX, Clock::END)?;
+            self.closure.take_links(&mut self.store, Clock::END);
+            if self.closure.is_idle() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Refines the keyframes' poses, and replaces the map by one made from them.
+    pub fn finish(&mut self, front: &mut FrontEnd, progress: &mut dyn FnMut(f32)) -> Result<()> {
+        self.read_reports(front, 0)?;
+        self.select_keyframe(front)?;
+        self.close_keyframe(front)?;
+        self.closure.conclude(&mut self.store);
+        self.correction = None;
+        let settings = front.odometry.settings().clone();
+        if !settings.merges_depth() || self.store.poses.is_empty() {
+            return Ok(());
+        }
+        let mut keyframes = self.closed_keyframes()?;
+        let mut poses = self.store.poses.clone();
+        let mut links = self.store.links.clone();
+        if self.closes_loops && tune("REFINE", 1.0) > 0.0 {
+            let places: Vec<_> = self.store.contents.iter().map_while(Content::place).collect();
+            refine(&places, &mut poses, &mut links, &mut |share| progress(0.5 * share));
+        }
+        let new_from_old: Vec<_> = poses.iter().zip(&self.store.poses).map(|(new, old)| new * old.inverse()).collect();
+        for (keyframe, correction) in keyframes.iter_mut().zip(&new_from_old) {
+            keyframe.world_from_camera = correction * keyframe.world_from_camera;
+        }
+        let colour = front.odometry.map().is_coloured();
+        let map = rebuild(&self.gpu, &keyframes, colour, &settings, &mut |share| progress(0.5 + 0.5 * share))?;
+        self.store.set_links(links);
+        self.swap_map(front, map, &new_from_old)
+    }
+
+    /// The scan so far, with a copy of the open keyframe. No frame may be in flight.
+    pub fn snapshot(&self) -> Result<(Vec<Keyframe>, Vec<Link>)> {
+        let mut keyframes = self.closed_keyframes()?;
+        if let Some(Open { time_s, merged_frames }) = self.selector.open {
+            let image = self.capture.export(&self.workers, time_s, merged_frames).wait().clone()?;
+            keyframes.push(Keyframe { world_from_camera: self.store.poses[keyframes.len()], image });
+        }
+        Ok((keyframes, self.store.links.clone()))
+    }
+
+    pub fn overview(&self, is_lost: bool) -> Overview {
+        let loops = self.store.links.iter().filter(|link| link.kind == LinkKind::Loop);
+        let way_back = self.selector.anchor.or(self.store.poses.len().checked_sub(1)).filter(|_| is_lost);
+        Overview {
+            keyframes: self.store.poses.clone(),
+            loops: loops.map(|link| [link.older, link.newer]).collect(),
+            corrections: self.corrections,
+            way_back: way_back.map(|index| (self.store.poses[index], self.capture.camera.lens)),
+        }
+    }
+
+    /// The best poses of the tracked frames whose reports have been read.
+    pub fn trajectory(&self) -> impl Iterator<Item = StampedPose> {
+        self.store.trajectory.poses()
+    }
+
+    fn closed_keyframes(&self) -> Result<Vec<Keyframe>> {
+        (0..self.store.contents.len()).map(|index| self.store.keyframe(index)).collect()
+    }
+
+    /// Takes in the reports of all but the last `unread` frames.
+    fn read_reports(&mut self, front: &mut FrontEnd, unread: usize) -> Result<()> {
+        front.wait_until_in_flight(unread)?;
+        while let Some(report) = front.next_report(unread) {
+            let resumed_at = self.relocaliser.observe(report.index, report.status == Status::Lost);
+            self.selector.anchor = resumed_at.or(self.selector.anchor);
+            self.selector.observe(report, &mut self.store);
+        }
+        Ok(())
+    }
+
+    fn select_keyframe(&mut self, front: &mut FrontEnd) -> Result<()> {
+        let plan = |this: &Self, front: &FrontEnd| match front.odometry.is_fusing() {
+            true => this.selector.plan(&this.store, front.odometry.settings(), this.closes_loops),
+            false => Plan::Stay,
+        };
+        let mut next = plan(self, front);
+        if next == Plan::Start || next != Plan::Stay && self.selector.open.is_some() {
+            // Only the very latest frame is on the GPU, so it has the last word.
+            self.read_reports(front, 0)?;
+            next = plan(self, front);
+        }
+        match next {
+            Plan::Stay => {}
+            Plan::Return(keyframe) => {
+                self.close_keyframe(front)?;
+                self.selector.anchor = Some(keyframe);
+            }
+            Plan::Start => {
+                self.close_keyframe(front)?;
+                let depth_m = front.latest_frame().and_then(|frame| typical_depth_m(&frame.depth, self.units_per_m));
+                let [near_m, far_m] = front.odometry.depth_range_m().map(f64::from);
+                self.selector.start(&mut self.store, depth_m.unwrap_or(far_m / 2.0).clamp(near_m, far_m));
+                self.capture.open();
+                match front.odometry.settings().merges_depth() {
+                    true => front.odometry.set_epilogue(vec![self.capture.merging(&front.odometry)]),
+                    false => self.close_keyframe(front)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn close_keyframe(&mut self, front: &mut FrontEnd) -> Result<()> {
+        if self.selector.open.is_some() {
+            self.read_reports(front, 0)?;
+        }
+        let Some(Open { time_s, merged_frames }) = self.selector.open.take() else { return Ok(()) };
+        front.odometry.set_epilogue(Vec::new());
+        self.capture.widen_range(front.odometry.depth_range_m());
+        let image = self.capture.export(&self.workers, time_s, merged_frames);
+        self.store.contents.push(Content::prepare(&self.workers, image));
+        if self.closes_loops {
+            self.closure.search(&self.workers, &self.store, front.odometry.settings(), front.pushed());
+        }
+        Ok(())
+    }
+
+    fn relocalise(&mut self, front: &mut FrontEnd, clock: Clock) -> Result<()> {
+        if self.selector.is_lost() {
+            self.read_reports(front, 0)?;
+        }
+        if self.selector.is_lost() && !self.store.poses.is_empty() {
+            self.close_keyframe(front)?;
+            let has_depth = self.selector.latest.as_ref().is_some_and(|report| report.reason != Some(Reason::NoDepth));
+            if has_depth && self.relocaliser.wants_view(clock.frame) {
+                self.capture.open();
+                let view = self.capture.export(&self.workers, 0.0, 1);
+                let last_pose = self.selector.anchor.map(|anchor| self.store.poses[anchor]);
+                self.relocaliser.search(&self.workers, &self.store, view, last_pose);
+            }
+        }
+        let guess = self.relocaliser.take_guess(clock, &self.store);
+        // In a saved map there is no last pose to go on from: a fit near the origin would be chance.
+        front.odometry.hold(guess.is_none() && self.selector.anchor.is_none() && !self.store.poses.is_empty());
+        guess.map_or(Ok(()), |pose| front.odometry.reseed(pose))
+    }
+
+    fn correct_map(&mut self, front: &mut FrontEnd, budget: usize, clock: Clock) -> Result<()> {
+        if self.correction.is_none() {
+            let (settings, colour) = (front.odometry.settings(), front.odometry.map().is_coloured());
+            self.correction =
+                self.closure.correction(&self.workers, &mut self.store, settings, clock).map(|new_from_old| {
+                    Correction::start(
+                        &self.workers,
+                        &self.gpu,
+                        self.capture.camera,
+                        colour,
+                        settings,
+                        new_from_old,
+                        clock.frame,
+                    )
+                });
+        }
+        let Some(mut correction) = self.correction.take() else { return Ok(()) };
+        if !correction.advance(&self.store, budget, clock)? {
+            self.correction = Some(correction);
+            return Ok(());
+        }
+        self.read_reports(front, 0)?;
+        self.close_keyframe(front)?;
+        let map = correction.complete(&self.store)?;
+        self.swap_map(front, map, &correction.new_from_old)
+    }
+
+    /// All reports must have been read.
+    fn swap_map(&mut self, front: &mut FrontEnd, map: Map, new_from_old: &[Pose]) -> Result<()> {
+        let here = self.selector.anchor.map_or(Pose::identity(), |anchor| new_from_old[anchor]);
+        let old = front.odometry.swap_map(map, here)?;
+        // Freeing GPU memory takes long enough to show in a frame's latency.
+        self.workers.start(move || drop(old));
+        self.store.correct(new_from_old);
+        self.selector.follow_correction(&here);
+        self.corrections += 1;
+        Ok(())
+    }
+}
