@@ -66,12 +66,17 @@ pub fn link(older: &[Known], new: &Known, adjacency: &Adjacency, max_drift: f64)
     let ways_m = adjacency.ways_m(new.index, new.index + 1, f64::INFINITY);
     // Places that look alike are told apart by this: tracking cannot have been wrong by more.
     let drift_m = |other: &Known| LEAST_DRIFT_M + max_drift * ways_m[other.index];
-    let is_within_drift = |other: &Known, older_from_newer: &Pose| {
-        distance_m(&(other.world_from_camera * older_from_newer), &new.world_from_camera, LEVER_M) < drift_m(other)
-    };
     let to_link = |other: &Known, kind, Verified { older_from_newer, information, .. }| {
+        let astray_m = distance_m(&(other.world_from_camera * older_from_newer), &new.world_from_camera, LEVER_M);
         let link = Link { older: other.index, newer: new.index, kind, older_from_newer, information };
-        is_within_drift(other, &older_from_newer).then_some(link)
+        log::debug!(
+            "keyframes {} and {}: {kind:?}, {:.3} m astray of {:.3} allowed",
+            other.index,
+            new.index,
+            astray_m,
+            drift_m(other)
+        );
+        (astray_m < drift_m(other)).then_some(link)
     };
 
     let (near, mut far): (Vec<Known>, Vec<Known>) = older.iter().partition(|other| ways_m[other.index] <= NEARBY_M);

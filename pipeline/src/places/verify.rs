@@ -96,7 +96,9 @@ pub fn prove(older: &Place, newer: &Place, guess: Pose) -> Option<Verified> {
     let (older_from_newer, information) = align(older, newer, rough, Detail::Fine)?;
     let agreement = Agreement::measure(older, newer, &older_from_newer);
     let verified = Verified { older_from_newer, information, agreement };
-    (agreement.is_convincing() && is_rigid(older, newer, &verified)).then_some(verified)
+    let is_proved = agreement.is_convincing() && is_rigid(older, newer, &verified);
+    log::debug!("{agreement:.3?}: {}", if is_proved { "accepted" } else { "refused" });
+    is_proved.then_some(verified)
 }
 
 /// Whether alignment comes back after a push along its weakest direction. Noisy normals make the Hessian alone too hopeful.
