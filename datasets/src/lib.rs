@@ -16,10 +16,12 @@
 
 pub mod atomic;
 mod depth_scale;
+pub mod download;
 mod error;
 mod folder;
 pub mod image;
 mod input;
+pub mod mesh;
 pub mod metrics;
 mod open;
 pub mod map_file;

@@ -21,7 +21,7 @@ impl<'a> Table<'a> {
     /// The rows start at the first line that `is_data` accepts. Every later line counts, so none is lost unseen.
     pub fn new(text: &'a str, is_data: impl Fn(&Row) -> bool) -> Self {
         let mut table = Self { heading: Vec::new(), rows: Vec::new() };
-        for (index, line) in text.lines().flat_map(|line| line.split('\r')).enumerate() {
+        for (index, line) in lines(text).enumerate() {
             let line = line.trim_matches(is_padding);
             let end = line.match_indices("# ").map(|(at, _)| at).find(|&at| line[..at].ends_with(is_separator));
             let row = Row { line: index + 1, text: line[..end.unwrap_or(line.len())].trim_end_matches(is_padding) };
@@ -70,6 +70,11 @@ impl<'a> Row<'a> {
             && words.clone().nth(1).is_some()
             && words.all(|word| !word.starts_with(',') && !word.ends_with(',') && word.matches(',').count() <= 1)
     }
+}
+
+/// Split at LF, CRLF or CR.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
 }
 
 /// A square matrix, written row by row.

@@ -1,7 +1,12 @@
 //! Scores of trajectories and surfaces against the truth.
 
+mod nearest;
+mod register;
+mod samples;
+mod surface;
 mod trajectory;
 
+pub use surface::{COMPLETE_WITHIN_M, ReferenceScore, SurfaceScore, score_against_reference, score_against_surface};
 pub use trajectory::{PAIRING_TOLERANCE_S, PosePair, Rpe, TrajectoryScore, pair, score_trajectory};
 
 /// A summary of errors.
