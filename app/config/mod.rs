@@ -65,7 +65,8 @@ pub fn read_toml<T: serde::de::DeserializeOwned>(path: &Path) -> Result<(T, Stri
         Ok(parsed) => Ok((parsed, text)),
         Err(error) => {
             let line = line_at(&text, error.span().unwrap_or_default().start);
-            bail!("{}: line {line}: {}", path.display(), error.message())
+            let written: String = text.lines().nth(line - 1).unwrap_or_default().trim().chars().take(80).collect();
+            bail!("{}: line {line}: `{written}`: {}", path.display(), error.message())
         }
     }
 }
