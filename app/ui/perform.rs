@@ -196,7 +196,7 @@ impl App {
                 return notifier.error(&anyhow::anyhow!("the window could not be captured"));
             };
             let job = notifier.job("Writing the screenshot");
-            let [width, height] = picture.size.map(|side| side as u32);
+            let [width, height] = picture.resolution().map(|side| side as u32);
             let written = image::write_png(&path, width, height, picture.as_raw());
             job.end(written.map(|()| format!("Wrote the screenshot to {}", path.display())).map_err(Into::into));
         }));

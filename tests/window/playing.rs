@@ -145,5 +145,7 @@ fn meshes_are_exported_cropped_and_never_over_a_file_unasked() {
     window.see("will be replaced");
     assert_eq!(mesh::read(&path).unwrap(), whole);
     window.click("Replace");
-    window.until("the smaller mesh", |_| (mesh::read(&path).unwrap().triangles.len() < whole.triangles.len()).then_some(()));
+    window.until("the smaller mesh", |_| {
+        (mesh::read(&path).unwrap().triangles.len() < whole.triangles.len()).then_some(())
+    });
 }

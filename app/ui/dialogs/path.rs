@@ -158,7 +158,11 @@ impl PathDialog {
 
     fn extension(&self) -> Option<&'static str> {
         let path = self.path()?;
-        self.wording.extensions.iter().copied().find(|known| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(known)))
+        self.wording
+            .extensions
+            .iter()
+            .copied()
+            .find(|known| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(known)))
     }
 
     fn browse(&mut self, ctx: &egui::Context) {

@@ -21,7 +21,10 @@ impl UnstatedDialog {
     pub fn new(target: &Target, error: &Error) -> Option<Self> {
         let (problem, intrinsics, depth_scale) = match error {
             Error::Unstated { intrinsics, depth_scale, size: [width, height], suggested_units_per_m, .. } => (
-                format!("{} holds {width} × {height} depth images, but not all that is needed to read them.", target.text()),
+                format!(
+                    "{} holds {width} × {height} depth images, but not all that is needed to read them.",
+                    target.text()
+                ),
                 intrinsics.then(Default::default),
                 depth_scale.then(|| suggested_units_per_m.map(|scale| scale.to_string()).unwrap_or_default()),
             ),
@@ -42,7 +45,9 @@ impl UnstatedDialog {
         };
         if let Some(texts) = &mut self.intrinsics {
             ui.label("Focal lengths and principal point, in pixels");
-            ui.horizontal(|ui| texts.iter_mut().zip(["fx", "fy", "cx", "cy"]).for_each(|(text, name)| field(ui, text, name)));
+            ui.horizontal(|ui| {
+                texts.iter_mut().zip(["fx", "fy", "cx", "cy"]).for_each(|(text, name)| field(ui, text, name))
+            });
         }
         if let Some(text) = &mut self.depth_scale {
             ui.label("Depth units in a metre");

@@ -27,7 +27,8 @@ pub struct FrameViews {
 impl FrameViews {
     /// The height that the strip needs, out of the space that it shares with the 3D view.
     pub fn height(space: Vec2, scan: &Scan) -> f32 {
-        (tile_size(space - vec2(24.0, 0.0), scan).y.clamp(LEGEND.y, LEGEND.y.max(space.y * 0.24)) + TITLE_HEIGHT).round()
+        (tile_size(space - vec2(24.0, 0.0), scan).y.clamp(LEGEND.y, LEGEND.y.max(space.y * 0.24)) + TITLE_HEIGHT)
+            .round()
     }
 
     pub fn strip(&mut self, ui: &mut Ui, pass: &mut Pass) {
@@ -57,7 +58,8 @@ impl FrameViews {
         let Some(index) = self.enlarged else { return false };
         let area = ui.max_rect().shrink(10.0);
         let size = fitted(area.size(), pass.scan);
-        let mut back = tile(ui, Rect::from_center_size(area.center(), size), index, "Enlarged view".into(), pass).clicked();
+        let mut back =
+            tile(ui, Rect::from_center_size(area.center(), size), index, "Enlarged view".into(), pass).clicked();
         viewport::floating_row(&mut ui.new_child(UiBuilder::new().max_rect(area)), |ui| {
             back |= ui.selectable_label(false, "Back to 3D").clicked();
         });
@@ -83,7 +85,8 @@ fn tile(ui: &mut Ui, rect: Rect, index: usize, name: String, pass: &mut Pass) ->
     response.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::Button, true, &name));
     ui.painter().rect_filled(rect, 0.0, theme::BACKDROP);
     let (view, snapshot) = (FRAME_VIEWS[index], &pass.scan.snapshot);
-    if view == View::Colour && pass.scan.opened.source.as_ref().is_none_or(|source| source.calibration.colour.is_none()) {
+    if view == View::Colour && pass.scan.opened.source.as_ref().is_none_or(|source| source.calibration.colour.is_none())
+    {
         ui.painter().text(rect.center(), Align2::CENTER_CENTER, "No colour", FontId::proportional(12.0), theme::MUTED);
         return response;
     }
@@ -98,7 +101,8 @@ fn tile(ui: &mut Ui, rect: Rect, index: usize, name: String, pass: &mut Pass) ->
     if let Some(pointer) = response.hover_pos() {
         pass.wanted.probe = Some(((pointer - rect.min) / rect.size()).into());
         if let Some(probe) = &snapshot.probe {
-            let tooltip = egui::Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), response.id, egui::PopupAnchor::Pointer);
+            let tooltip =
+                egui::Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), response.id, egui::PopupAnchor::Pointer);
             tooltip.gap(14.0).show(|ui| ui.add(egui::Label::new(reading(view, probe)).extend()));
         }
     }
@@ -123,7 +127,8 @@ fn depth_scale(painter: &egui::Painter, over: Rect, [near_m, far_m]: [f32; 2]) {
     let band = over.with_min_y(over.bottom() - 17.0);
     painter.rect_filled(band, 0.0, theme::BACKDROP.gamma_multiply(0.9));
     let band = band.shrink2(vec2(4.0, 5.5));
-    let label = |anchor, align, text: String| painter.text(anchor, align, text, FontId::proportional(11.0), theme::TEXT);
+    let label =
+        |anchor, align, text: String| painter.text(anchor, align, text, FontId::proportional(11.0), theme::TEXT);
     let near = label(band.left_center(), Align2::LEFT_CENTER, format!("{near_m}"));
     let far = label(band.right_center(), Align2::RIGHT_CENTER, format!("{far_m} m"));
     let mut ramp = egui::Mesh::default();

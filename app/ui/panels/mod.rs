@@ -100,7 +100,8 @@ fn saved_map(ui: &mut Ui, pass: &mut Pass) {
 }
 
 pub fn adapter(ui: &mut Ui, gpu: &Gpu) {
-    let (kind, colour) = if gpu.is_software() { ("No GPU; in software", theme::WARNING) } else { ("GPU", theme::MUTED) };
+    let (kind, colour) =
+        if gpu.is_software() { ("No GPU; in software", theme::WARNING) } else { ("GPU", theme::MUTED) };
     ui.add(egui::Label::new(RichText::new(format!("{kind}: {}", gpu.name())).small().color(colour)).truncate());
 }
 

@@ -19,7 +19,8 @@ const UNIT_SUFFIXES: [&str; 4] = ["_m", "_mb", "_s", "_rad"];
 pub fn restart_offer(ui: &mut Ui, pass: &mut Pass) {
     if pass.scan.needs_restart(pass.config) {
         // At the foot, so that the editor in use does not move when it appears.
-        let panel = egui::Panel::bottom("restart offer").frame(theme::tinted(theme::WARNING).inner_margin(8).outer_margin(egui::Margin::symmetric(0, 6)));
+        let panel = egui::Panel::bottom("restart offer")
+            .frame(theme::tinted(theme::WARNING).inner_margin(8).outer_margin(egui::Margin::symmetric(0, 6)));
         panel.resizable(false).show_separator_line(false).show(ui, |ui| {
             let sides = egui::Sides::new().height(widgets::ROW_HEIGHT);
             if sides.show(ui, |ui| ui.label("This needs a new map."), |ui| ui.button("Restart to apply")).1.clicked() {

@@ -31,8 +31,11 @@ pub struct Downloads {
 impl Downloads {
     pub fn new(environment: &Environment, notifier: &Notifier) -> Self {
         let cache_dir = environment.cache_dir.clone();
-        let entry =
-            |sequence: &Sequence| Entry { folder: sequence.cached(&cache_dir), sequence: sequence.clone(), download: None };
+        let entry = |sequence: &Sequence| Entry {
+            folder: sequence.cached(&cache_dir),
+            sequence: sequence.clone(),
+            download: None,
+        };
         Self { entries: environment.catalogue.iter().map(entry).collect(), cache_dir, notifier: notifier.clone() }
     }
 

@@ -89,7 +89,10 @@ impl StartScreen {
         panels::adapter(ui, gpu);
         let map = open.and_then(|open| open.map.clone());
         if let Some(name) = map.as_deref().and_then(|map| map.file_name()) {
-            ui.checkbox(&mut self.continuing, format!("Go on scanning in {} with the source chosen below", name.display()));
+            ui.checkbox(
+                &mut self.continuing,
+                format!("Go on scanning in {} with the source chosen below", name.display()),
+            );
         }
         let mut chosen = None;
         ui.add_space(6.0);

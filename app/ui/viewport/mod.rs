@@ -92,7 +92,8 @@ impl Viewport {
         {
             // Until a picture of the new size arrives, a resized view keeps the old one's shape.
             let width = rect.height() * lens.width as f32 / lens.height as f32;
-            let (painter, covered) = (ui.painter_at(rect), Rect::from_center_size(rect.center(), vec2(width, rect.height())));
+            let (painter, covered) =
+                (ui.painter_at(rect), Rect::from_center_size(rect.center(), vec2(width, rect.height())));
             pass.textures.paint(&painter, picture, covered);
             self.draw_lines(&Overlay::new(painter, covered, world_from_camera, lens), pass);
         }
@@ -111,7 +112,11 @@ impl Viewport {
                 _ => Pose::identity(),
             };
             let cameras = [&scan.snapshot.course.estimate[..], &scan.snapshot.overview.keyframes].concat();
-            Orbit { world_from_eye, distance_m: self.behind_m * (1.0 + PIVOT_AHEAD_M), up: orbit::up_direction(&cameras) }
+            Orbit {
+                world_from_eye,
+                distance_m: self.behind_m * (1.0 + PIVOT_AHEAD_M),
+                up: orbit::up_direction(&cameras),
+            }
         })
     }
 
@@ -160,7 +165,11 @@ impl Viewport {
                 }
                 Layer::Loops => {
                     for ends in &overview.loops {
-                        overlay.path(ends.iter().filter_map(|end| overview.keyframes.get(*end)).map(position), 2.5, colour);
+                        overlay.path(
+                            ends.iter().filter_map(|end| overview.keyframes.get(*end)).map(position),
+                            2.5,
+                            colour,
+                        );
                     }
                 }
             }
@@ -193,7 +202,9 @@ impl Viewport {
         if counts != [0; LAYERS.len()] {
             let foot = rect.with_min_y(rect.bottom() - widgets::ROW_HEIGHT - 2.0);
             floating_row(&mut ui.new_child(UiBuilder::new().max_rect(foot)), |ui| {
-                for ((_, name, colour), hidden) in LAYERS.into_iter().zip(&mut self.hidden).zip(counts).filter_map(present) {
+                for ((_, name, colour), hidden) in
+                    LAYERS.into_iter().zip(&mut self.hidden).zip(counts).filter_map(present)
+                {
                     let shade = |colour: Color32| if *hidden { theme::MUTED.gamma_multiply(0.5) } else { colour };
                     let name = egui::RichText::new(name).small().color(shade(theme::TEXT));
                     let button = egui::Button::new((widgets::swatch(shade(colour)), name)).frame_when_inactive(false);

@@ -18,7 +18,14 @@ type Writer = Box<dyn FnOnce() -> Result<String> + Send>;
 pub struct Exports(Vec<JoinHandle<()>>);
 
 impl Exports {
-    pub fn start(&mut self, link: &Link, pipeline: &mut Pipeline, what: FileJob, path: PathBuf, options: ExportOptions) {
+    pub fn start(
+        &mut self,
+        link: &Link,
+        pipeline: &mut Pipeline,
+        what: FileJob,
+        path: PathBuf,
+        options: ExportOptions,
+    ) {
         let job = link.notifier.job(format!("Writing {}", path.file_name().unwrap_or_default().display()));
         let (ledger, scanned) = (link.ledger.clone(), link.ledger.scanned.load(Relaxed));
         let progress = &mut |done| job.advance(done * EXTRACTION_SHARE);

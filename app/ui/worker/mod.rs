@@ -60,7 +60,10 @@ pub enum Command {
     Pause,
     Step,
     /// Starts over with new settings; from the first frame if `rewind`.
-    Reset { rewind: bool, settings: Settings },
+    Reset {
+        rewind: bool,
+        settings: Settings,
+    },
     /// Applies what can change during a scan.
     Configure(Settings),
     RealTime(bool),

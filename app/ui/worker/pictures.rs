@@ -20,7 +20,9 @@ const WAY_BACK_WIDTH: u32 = 480;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Eye {
     /// Above and behind the camera.
-    Following { behind_m: f64 },
+    Following {
+        behind_m: f64,
+    },
     At(Pose),
 }
 
