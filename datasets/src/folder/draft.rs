@@ -43,7 +43,11 @@ impl<'a> Draft<'a> {
         let depth_files = listing.shots.iter().map(|shot| shot.depth.path.as_path());
         let size = if listing.is_icl_text() { Some(VGA) } else { common_size(depth_files, image::depth_size)? };
         let size = size.ok_or_else(|| Error::file(&contents.folder, "holds no depth images"))?;
-        let colour_size = common_size(listing.colour_files().map(|file| file.path.as_path()), image::colour_size)?;
+        let colour_size = common_size(listing.colour_files().map(|file| file.path.as_path()), image::colour_size);
+        let colour_size = colour_size.unwrap_or_else(|error| {
+            listing.warnings.push(format!("colour is not used: {error}"));
+            None
+        });
 
         let lens = |[width, height]: [u32; 2]| Lens::pinhole(width, height, [UNKNOWN; 4]);
         let colour =
