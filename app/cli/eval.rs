@@ -68,12 +68,15 @@ impl Eval {
     fn meshes(&self) -> Result<()> {
         let (estimate, reference) = rayon::join(|| mesh::read(&self.estimate), || mesh::read(&self.truth));
         let score = metrics::score_against_reference(&estimate?, &reference?, None).context("a mesh is empty")?;
+        if score.mirrored {
+            log::warn!("the reference is the mesh's mirror image, as ICL-NUIM's is; the scores allow for that");
+        }
         let surface = &score.surface;
         if self.json {
             let rows: [[f64; 4]; 4] = score.reference_from_mesh.to_matrix().transpose().into();
             return console::print_json(&json!({
                 "accuracy_mean_m": surface.accuracy_m.mean, "accuracy_m": surface.accuracy_m,
-                "completeness": surface.completeness, "reference_from_mesh": rows,
+                "completeness": surface.completeness, "reference_from_mesh": rows, "mirrored": score.mirrored,
             }));
         }
         let (shift_m, turn) = (score.reference_from_mesh.translation.vector.norm(), score.reference_from_mesh.rotation);
