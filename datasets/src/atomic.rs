@@ -51,6 +51,6 @@ fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
 }
 
 /// Opened by hand, since `tempfile` would make it private and add its random name to errors.
-fn temporary_in(folder: &Path) -> io::Result<NamedTempFile> {
+pub(crate) fn temporary_in(folder: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().prefix(".depthloom-").make_in(folder, |path| File::create_new(path))
 }

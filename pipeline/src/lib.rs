@@ -18,6 +18,7 @@ mod render;
 mod report;
 pub mod settings;
 mod view;
+mod yuv;
 
 pub use calibration::{Calibration, ColourCamera, DepthNoise, Lens, MAX_IMAGE_SIDE, PixelFormat};
 pub use error::{Error, Result};
@@ -28,3 +29,4 @@ pub use pipeline::Pipeline;
 pub use report::{MapUsage, Outcome, Reason, Report, Stage, Status};
 pub use settings::{DepthFilter, Preset, Settings};
 pub use view::{PixelProbe, Shading, View, ViewTexture};
+pub use yuv::YuvConverter;

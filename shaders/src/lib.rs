@@ -72,4 +72,5 @@ shaders! {
     CORNERS = "corners" with ["rigid", "params", "surfel", "keyframe"];
 
     // Video
+    RGBA_TO_YUV = "rgba_to_yuv" with ["yuv"];
 }

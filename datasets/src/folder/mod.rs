@@ -14,7 +14,7 @@ mod listing;
 mod names;
 mod redwood;
 mod seven_scenes;
-mod stored_colour;
+pub(crate) mod stored_colour;
 mod tum;
 mod writer;
 

@@ -34,7 +34,7 @@ pub(super) fn encode(out: &mut dyn Write, bytes: &[u8], camera: &ColourCamera) -
     image::encode(out, size, (colour, BitDepth::Eight), png::Compression::Fast, &samples)
 }
 
-pub(super) fn decode(file: &[u8], camera: &ColourCamera) -> Result<Vec<u8>, String> {
+pub(crate) fn decode(file: &[u8], camera: &ColourCamera) -> Result<Vec<u8>, String> {
     if camera.format == PixelFormat::Rgb8 {
         return image::decode_rgb(file, &camera.lens);
     }
