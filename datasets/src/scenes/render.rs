@@ -32,7 +32,12 @@ pub(super) struct Sight<'a> {
 }
 
 impl<'a> Sight<'a> {
-    pub fn new(solids: impl Iterator<Item = &'a Solid>, lens: &Lens, scene_from_camera: &Pose) -> Self {
+    pub fn new(
+        solids: impl Iterator<Item = &'a Solid>,
+        lens: &Lens,
+        project: Matrix3<f32>,
+        scene_from_camera: &Pose,
+    ) -> Self {
         let mut sight = Self {
             width: lens.width as usize,
             height: lens.height as usize,
@@ -40,7 +45,7 @@ impl<'a> Sight<'a> {
             patch_of_pixel: vec![NOTHING; lens.pixels()],
             patches: Vec::new(),
         };
-        let project = Matrix3::new(lens.fx, 0.0, lens.cx, 0.0, lens.fy, lens.cy, 0.0, 0.0, 1.0).cast::<f32>();
+
         let unproject = project.try_inverse().unwrap_or_default();
         let scene_from_camera = scene_from_camera.cast::<f32>();
         for solid in solids {

@@ -7,7 +7,7 @@ use super::sensor;
 use super::solid::Solid;
 use crate::{Error, Recording, Result, TrueSurface};
 use depthloom_pipeline::{Calibration, ColourCamera, ColourImage, DepthNoise, Frame, Lens, Pose, StampedPose};
-use nalgebra::{Point3, Translation3, Vector3};
+use nalgebra::{Matrix3, Point3, Translation3, Vector3};
 use std::{collections::HashSet, ops::Range};
 
 const FRAME_RATE_HZ: f64 = 30.0;
@@ -52,14 +52,14 @@ pub(super) struct Script {
     pub mover: Option<(Solid, Motion)>,
     /// The frames in which the lens is covered.
     pub covered: Range<usize>,
-    /// The fraction by which the true focal length exceeds the stated one.
-    pub focal_error: f64,
+    /// An error of calibration: each row of the image is shifted this many pixels from the one above.
+    pub skew: f64,
 }
 
 impl Script {
     pub fn new(solids: Vec<Solid>, frames: usize, path: impl Fn(f64) -> Stance + Send + Sync + 'static) -> Self {
         let path = Box::new(path);
-        Self { solids, frames, path, sensor: Sensor::Kinect, mover: None, covered: 0..0, focal_error: 0.0 }
+        Self { solids, frames, path, sensor: Sensor::Kinect, mover: None, covered: 0..0, skew: 0.0 }
     }
 
     fn scene_from_camera(&self, index: usize) -> Pose {
@@ -112,9 +112,9 @@ impl Stage {
         self.scene_from_world.inv_mul(&self.script.scene_from_camera(index))
     }
 
-    fn true_lens(&self, stated: &Lens) -> Lens {
-        let scale = 1.0 + self.script.focal_error;
-        Lens { fx: stated.fx * scale, fy: stated.fy * scale, ..*stated }
+    /// The true camera matrix, where `lens` is the stated one.
+    fn projection(&self, lens: &Lens) -> Matrix3<f32> {
+        Matrix3::new(lens.fx, self.script.skew * lens.fy, lens.cx, 0.0, lens.fy, lens.cy, 0.0, 0.0, 1.0).cast()
     }
 
     fn mover(&self, index: usize) -> Option<Solid> {
@@ -126,7 +126,12 @@ impl Stage {
     fn look<'a>(&'a self, index: usize, mover: Option<&'a Solid>, lens: &Lens, eye_from_depth: Pose) -> Sight<'a> {
         let uncovered = !self.script.covered.contains(&index);
         let solids = self.script.solids.iter().chain(mover).filter(|_| uncovered);
-        Sight::new(solids, &self.true_lens(lens), &(self.script.scene_from_camera(index) * eye_from_depth.inverse()))
+        Sight::new(
+            solids,
+            lens,
+            self.projection(lens),
+            &(self.script.scene_from_camera(index) * eye_from_depth.inverse()),
+        )
     }
 }
 
@@ -166,15 +171,14 @@ impl TrueSurface for Stage {
     fn seen_points_m(&self, frames: &[usize]) -> Vec<[f32; 3]> {
         let Calibration { depth, range_m: [near_m, far_m], .. } = self.calibration;
         let lens = resized(&depth, [SEEN_WIDTH, (SEEN_WIDTH * depth.height / depth.width).max(1)]);
-        let Lens { fx, fy, cx, cy, .. } = self.true_lens(&lens);
+        let unproject = self.projection(&lens).try_inverse().unwrap_or_default();
         let world_from_scene = self.scene_from_world.inverse().cast::<f32>();
         let (mut cells, mut points) = (HashSet::new(), Vec::new());
         for &index in frames.iter().filter(|index| **index < self.script.frames) {
             let (mover, scene_from_camera) = (self.mover(index), self.script.scene_from_camera(index).cast::<f32>());
             for (pixel, nearness) in (0..).zip(self.look(index, mover.as_ref(), &lens, Pose::identity()).nearness) {
-                let [column, row] = [pixel % lens.width, pixel / lens.width].map(f64::from);
-                let point =
-                    scene_from_camera * (Point3::new((column - cx) / fx, (row - cy) / fy, 1.0).cast() / nearness);
+                let [column, row] = [pixel % lens.width, pixel / lens.width].map(|at| at as f32);
+                let point = scene_from_camera * (unproject * Point3::new(column, row, 1.0) / nearness);
                 // Offset from the round numbers at which faces lie, where rounding would fill two layers of cells.
                 let cell = point.map(|at| (at / SEEN_SPACING_M + 0.37).floor() as i32);
                 let still = mover.as_ref().is_none_or(|mover| mover.signed_distance_m(&point) > 1e-3);
