@@ -5,6 +5,13 @@ use crate::{Frame, Report, Result, StampedPose, Status};
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+/// The oldest frame is that of the oldest report.
+#[derive(Default)]
+struct Unread {
+    frames: VecDeque<Arc<Frame>>,
+    reports: VecDeque<Report>,
+}
+
 pub(crate) struct FrontEnd {
     pub odometry: Odometry,
     /// For the caller.
@@ -13,21 +20,20 @@ pub(crate) struct FrontEnd {
     pub online: Vec<StampedPose>,
     pub is_lost: bool,
     /// For the back end, if there is one.
-    unread: Option<VecDeque<Report>>,
+    unread: Option<Unread>,
     pushed: usize,
-    latest: Option<Arc<Frame>>,
 }
 
 impl FrontEnd {
     pub fn new(odometry: Odometry) -> Self {
-        let unread = odometry.settings().keeps_keyframes().then(VecDeque::new);
-        Self { odometry, reports: Vec::new(), online: Vec::new(), is_lost: false, unread, pushed: 0, latest: None }
+        let unread = odometry.settings().keeps_keyframes().then(Unread::default);
+        Self { odometry, reports: Vec::new(), online: Vec::new(), is_lost: false, unread, pushed: 0 }
     }
 
     pub fn push(&mut self, frame: Arc<Frame>, placement: Placement) -> Result<()> {
         self.advance(|odometry| odometry.push(frame.clone(), placement))?;
         self.pushed += 1;
-        self.latest = Some(frame);
+        self.unread.iter_mut().for_each(|unread| unread.frames.push_back(frame.clone()));
         Ok(())
     }
 
@@ -39,13 +45,11 @@ impl FrontEnd {
         self.pushed
     }
 
-    pub fn latest_frame(&self) -> Option<&Frame> {
-        self.latest.as_deref()
-    }
-
     /// The oldest report that the back end has not read, unless it is of one of the last `spared` frames.
-    pub fn next_report(&mut self, spared: usize) -> Option<Report> {
-        self.unread.as_mut()?.pop_front_if(|report| report.index + spared < self.pushed)
+    pub fn next_report(&mut self, spared: usize) -> Option<(Report, Arc<Frame>)> {
+        let unread = self.unread.as_mut()?;
+        let report = unread.reports.pop_front_if(|report| report.index + spared < self.pushed)?;
+        Some((report, unread.frames.pop_front()?))
     }
 
     /// Runs a step of the odometry, and keeps the reports that it brings even if it fails.
@@ -56,7 +60,7 @@ impl FrontEnd {
             if !self.is_lost {
                 self.online.push(StampedPose { time_s: report.time_s, world_from_camera: report.world_from_camera });
             }
-            self.unread.iter_mut().for_each(|unread| unread.push_back(report.clone()));
+            self.unread.iter_mut().for_each(|unread| unread.reports.push_back(report.clone()));
             self.reports.push(report);
         }
         outcome

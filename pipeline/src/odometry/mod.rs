@@ -127,6 +127,7 @@ impl Odometry {
             let previous = self.in_flight.back().map_or(self.camera, |last| last.camera).world_from_camera;
             job.camera = Camera::moving(world_from_camera, previous.into(), job.params.interval_s);
             job.params.frame_weight = weight;
+            job.params.fade = 1.0 - (1.0 - job.params.fade).powf(weight);
         }
         self.previous = Some(job.timing());
         self.pushed += 1;

@@ -6,8 +6,9 @@ use super::tune;
 use crate::Pose;
 use nalgebra::{Matrix3, Matrix6, Vector3, Vector6};
 
-/// Errors of nearby points are alike, so this many of them count as one measurement.
-const POINTS_PER_MEASUREMENT: f32 = 50.0;
+/// Errors of nearby points are alike, so this many count as one measurement. A depth sensor's vary most smoothly.
+const SURFELS_PER_MEASUREMENT: f32 = 400.0;
+const MARKS_PER_MEASUREMENT: f32 = 15.0;
 /// Cauchy's constant, times the ratio of σ to the median error.
 const CAUCHY_WIDTH: f32 = 2.385 * 1.483;
 const FEWEST_POINTS: usize = 20;
@@ -129,14 +130,14 @@ impl Exposure {
 }
 
 /// Adds residuals under Cauchy's loss. Its scale is their own median, so each term is trusted as far as it fits.
-fn accumulate(residuals: &[Residual], least_median: f32, trust: f32, cost: &mut Quadratic) {
+fn accumulate(residuals: &[Residual], least_median: f32, points_per_measurement: f32, cost: &mut Quadratic) {
     if residuals.len() < FEWEST_POINTS {
         return;
     }
     let mut sizes: Vec<_> = residuals.iter().step_by(residuals.len() / 512 + 1).map(|r| r.error.abs()).collect();
     let middle = sizes.len() / 2;
     let median = sizes.select_nth_unstable_by(middle, f32::total_cmp).1.max(least_median);
-    let (width_squared, scale) = ((CAUCHY_WIDTH * median).powi(2), trust * 2.385 * 2.385 / POINTS_PER_MEASUREMENT);
+    let (width_squared, scale) = ((CAUCHY_WIDTH * median).powi(2), 2.385 * 2.385 / points_per_measurement);
     for chunk in residuals.chunks(256) {
         let mut sums = [[0f32; 8]; 6];
         for Residual { error, direction, position_m } in chunk {
@@ -158,11 +159,22 @@ pub fn linearise(older: &Place, newer: &Place, older_from_newer: &Pose, detail: 
     let mut cost = Quadratic::default();
     let mut residuals = Vec::with_capacity(2 * newer.level(detail).surfels.len());
     transfers.iter().for_each(|transfer| transfer.point_to_plane(detail, &mut residuals));
-    accumulate(&residuals, [0.02, 0.3, 1.0][detail as usize], 1.0, &mut cost);
+    accumulate(
+        &residuals,
+        [0.02, 0.3, 1.0][detail as usize],
+        tune("GEO", SURFELS_PER_MEASUREMENT.into()) as f32,
+        &mut cost,
+    );
     if older.has_colour() && newer.has_colour() {
         residuals.clear();
         transfers.iter().for_each(|transfer| transfer.brightness(detail, &mut residuals));
-        accumulate(&residuals, 0.1, tune("PHOTO", 1.0) as f32, &mut cost);
+        // Brightness has the narrower basin, so depth leads until the places are close.
+        let points = if detail == Detail::Fine {
+            tune("PHOTO", MARKS_PER_MEASUREMENT.into()) as f32
+        } else {
+            SURFELS_PER_MEASUREMENT
+        };
+        accumulate(&residuals, tune("LEAST", 0.1) as f32, points, &mut cost);
     }
     cost
 }

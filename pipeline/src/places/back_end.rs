@@ -7,18 +7,23 @@ use super::rebuild::{Rebuild, rebuild};
 use super::refine::refine;
 use super::relocaliser::Relocaliser;
 use super::selection::{Open, Plan, Selector};
-use super::store::{Content, Store, typical_depth_m};
+use super::store::{Content, ImageTask, Store, typical_depth_m};
 use super::tasks::{Clock, Workers};
-use super::{Keyframe, Link, LinkKind, Overview, SavedMap, tune};
+use super::{Keyframe, KeyframeCamera, Link, LinkKind, Overview, SavedMap};
 use crate::front_end::FrontEnd;
 use crate::map::Map;
 use crate::odometry::{LAG, Odometry};
-use crate::{Calibration, Gpu, Pose, Reason, Result, StampedPose, Status};
+use crate::{Calibration, Frame, Gpu, Pose, Reason, Result, StampedPose, Status};
+use std::sync::Arc;
 
 pub struct BackEnd {
     gpu: Gpu,
-    units_per_m: f64,
-    capture: Capture,
+    sensor: Calibration,
+    camera: KeyframeCamera,
+    /// Without one, keyframes are single frames.
+    capture: Option<Capture>,
+    /// The frame of the latest report that has been read.
+    latest: Option<Arc<Frame>>,
     store: Store,
     selector: Selector,
     relocaliser: Relocaliser,
@@ -33,16 +38,17 @@ pub struct BackEnd {
 }
 
 impl BackEnd {
-    pub fn new(gpu: &Gpu, calibration: &Calibration, odometry: &Odometry, saved: Option<&SavedMap>) -> Self {
+    pub fn new(gpu: &Gpu, sensor: &Calibration, odometry: &Odometry, saved: Option<&SavedMap>) -> Self {
         let workers = Workers::new();
-        let capture = Capture::new(gpu, calibration, odometry);
-        if odometry.settings().merges_depth() {
-            rayon::join(|| capture.merging(odometry), || Rebuild::warm_up(gpu, odometry));
-        }
+        let camera = KeyframeCamera::of(sensor, odometry.settings());
+        let capture =
+            || rayon::join(|| Capture::new(gpu, sensor, &camera, odometry), || Rebuild::warm_up(gpu, odometry)).0;
         Self {
             gpu: gpu.clone(),
-            units_per_m: calibration.units_per_m,
-            capture,
+            sensor: *sensor,
+            camera,
+            capture: odometry.settings().merges_depth().then(capture),
+            latest: None,
             store: saved.map_or_else(Store::default, |saved| Store::restore(&workers, saved)),
             selector: Selector::default(),
             relocaliser: Relocaliser::IDLE,
@@ -61,10 +67,13 @@ impl BackEnd {
         // Reports are read a fixed number of frames late, however early they came.
         let unread = if self.selector.anchor.is_none() || self.selector.is_lost() { 0 } else { LAG - 1 };
         self.read_reports(front, unread)?;
+        self.camera.widen_range(front.odometry.depth_range_m());
         self.closure.take_links(&mut self.store, clock);
         self.select_keyframe(front)?;
         self.relocalise(front, clock)?;
-        self.correct_map(front, front.odometry.settings().rebuild_budget as usize, clock)
+        self.correct_map(front, front.odometry.settings().rebuild_budget as usize, clock)?;
+        self.update_merging(front);
+        Ok(())
     }
 
     /// Waits for all background work and applies it.
@@ -88,13 +97,13 @@ impl BackEnd {
         self.closure.conclude(&mut self.store);
         self.correction = None;
         let settings = front.odometry.settings().clone();
-        if !settings.merges_depth() || self.store.poses.is_empty() {
+        if self.capture.is_none() || self.store.poses.is_empty() {
             return Ok(());
         }
         let mut keyframes = self.closed_keyframes()?;
         let mut poses = self.store.poses.clone();
         let mut links = self.store.links.clone();
-        if self.closes_loops && tune("REFINE", 1.0) > 0.0 {
+        if self.closes_loops {
             let places: Vec<_> = self.store.contents.iter().map_while(Content::place).collect();
             refine(&places, &mut poses, &mut links, &mut |share| progress(0.5 * share));
         }
@@ -111,8 +120,8 @@ impl BackEnd {
     /// The scan so far, with a copy of the open keyframe. No frame may be in flight.
     pub fn snapshot(&self) -> Result<(Vec<Keyframe>, Vec<Link>)> {
         let mut keyframes = self.closed_keyframes()?;
-        if let Some(Open { time_s, merged_frames }) = self.selector.open {
-            let image = self.capture.export(&self.workers, time_s, merged_frames).wait().clone()?;
+        if let Some((capture, open)) = self.capture.as_ref().zip(self.selector.open) {
+            let image = capture.export(&self.workers, self.camera, open).wait().clone()?;
             keyframes.push(Keyframe { world_from_camera: self.store.poses[keyframes.len()], image });
         }
         Ok((keyframes, self.store.links.clone()))
@@ -125,7 +134,7 @@ impl BackEnd {
             keyframes: self.store.poses.clone(),
             loops: loops.map(|link| [link.older, link.newer]).collect(),
             corrections: self.corrections,
-            way_back: way_back.map(|index| (self.store.poses[index], self.capture.camera.lens)),
+            way_back: way_back.map(|index| (self.store.poses[index], self.camera.lens)),
         }
     }
 
@@ -141,7 +150,8 @@ impl BackEnd {
     /// Takes in the reports of all but the last `unread` frames.
     fn read_reports(&mut self, front: &mut FrontEnd, unread: usize) -> Result<()> {
         front.wait_until_in_flight(unread)?;
-        while let Some(report) = front.next_report(unread) {
+        while let Some((report, frame)) = front.next_report(unread) {
+            self.latest = Some(frame);
             let resumed_at = self.relocaliser.observe(report.index, report.status == Status::Lost);
             self.selector.anchor = resumed_at.or(self.selector.anchor);
             self.selector.observe(report, &mut self.store);
@@ -155,7 +165,7 @@ impl BackEnd {
             false => Plan::Stay,
         };
         let mut next = plan(self, front);
-        if next == Plan::Start || next != Plan::Stay && self.selector.open.is_some() {
+        if next == Plan::Start && self.capture.is_some() || next != Plan::Stay && self.selector.open.is_some() {
             // Only the very latest frame is on the GPU, so it has the last word.
             self.read_reports(front, 0)?;
             next = plan(self, front);
@@ -168,13 +178,16 @@ impl BackEnd {
             }
             Plan::Start => {
                 self.close_keyframe(front)?;
-                let depth_m = front.latest_frame().and_then(|frame| typical_depth_m(&frame.depth, self.units_per_m));
+                let depth_m =
+                    self.latest.as_ref().and_then(|frame| typical_depth_m(&frame.depth, self.sensor.units_per_m));
                 let [near_m, far_m] = front.odometry.depth_range_m().map(f64::from);
-                self.selector.start(&mut self.store, depth_m.unwrap_or(far_m / 2.0).clamp(near_m, far_m));
-                self.capture.open();
-                match front.odometry.settings().merges_depth() {
-                    true => front.odometry.set_epilogue(vec![self.capture.merging(&front.odometry)]),
-                    false => self.close_keyframe(front)?,
+                let open = self.selector.start(&mut self.store, depth_m.unwrap_or(far_m / 2.0).clamp(near_m, far_m));
+                match &self.capture {
+                    Some(capture) => {
+                        capture.open();
+                        self.selector.open = open;
+                    }
+                    None => self.store.contents.push(Content::prepare(&self.workers, self.view_latest())),
                 }
             }
         }
@@ -185,15 +198,30 @@ impl BackEnd {
         if self.selector.open.is_some() {
             self.read_reports(front, 0)?;
         }
-        let Some(Open { time_s, merged_frames }) = self.selector.open.take() else { return Ok(()) };
-        front.odometry.set_epilogue(Vec::new());
-        self.capture.widen_range(front.odometry.depth_range_m());
-        let image = self.capture.export(&self.workers, time_s, merged_frames);
-        self.store.contents.push(Content::prepare(&self.workers, image));
-        if self.closes_loops {
-            self.closure.search(&self.workers, &self.store, front.odometry.settings(), front.pushed());
+        if let Some((capture, open)) = self.capture.as_ref().zip(self.selector.open.take()) {
+            self.store.contents.push(Content::prepare(&self.workers, capture.export(&self.workers, self.camera, open)));
+            if self.closes_loops {
+                self.closure.search(&self.workers, &self.store, front.odometry.settings(), front.pushed());
+            }
         }
         Ok(())
+    }
+
+    /// Merges the coming frames if a keyframe is open.
+    fn update_merging(&mut self, front: &mut FrontEnd) {
+        self.capture
+            .iter_mut()
+            .for_each(|capture| capture.set_merging(&mut front.odometry, self.selector.open.is_some()));
+    }
+
+    /// The latest frame alone, as a keyframe. If that is made on the GPU, none may be open and no frame in flight.
+    fn view_latest(&self) -> ImageTask {
+        if let Some(capture) = &self.capture {
+            capture.open();
+            return capture.export(&self.workers, self.camera, Open { time_s: 0.0, merged_frames: 1 });
+        }
+        let (camera, sensor, frame) = (self.camera, self.sensor, self.latest.clone().expect("a report has been read"));
+        self.workers.start(move || Ok(Arc::new(camera.view(&sensor, &frame))))
     }
 
     fn relocalise(&mut self, front: &mut FrontEnd, clock: Clock) -> Result<()> {
@@ -204,10 +232,8 @@ impl BackEnd {
             self.close_keyframe(front)?;
             let has_depth = self.selector.latest.as_ref().is_some_and(|report| report.reason != Some(Reason::NoDepth));
             if has_depth && self.relocaliser.wants_view(clock.frame) {
-                self.capture.open();
-                let view = self.capture.export(&self.workers, 0.0, 1);
                 let last_pose = self.selector.anchor.map(|anchor| self.store.poses[anchor]);
-                self.relocaliser.search(&self.workers, &self.store, view, last_pose);
+                self.relocaliser.search(&self.workers, &self.store, self.view_latest(), last_pose);
             }
         }
         let guess = self.relocaliser.take_guess(clock, &self.store);
@@ -224,7 +250,7 @@ impl BackEnd {
                     Correction::start(
                         &self.workers,
                         &self.gpu,
-                        self.capture.camera,
+                        self.camera,
                         colour,
                         settings,
                         new_from_old,
@@ -243,9 +269,10 @@ impl BackEnd {
         self.swap_map(front, map, &correction.new_from_old)
     }
 
-    /// All reports must have been read.
+    /// All reports must have been read, and all keyframes closed.
     fn swap_map(&mut self, front: &mut FrontEnd, map: Map, new_from_old: &[Pose]) -> Result<()> {
         let here = self.selector.anchor.map_or(Pose::identity(), |anchor| new_from_old[anchor]);
+        self.update_merging(front);
         let old = front.odometry.swap_map(map, here)?;
         // Freeing GPU memory takes long enough to show in a frame's latency.
         self.workers.start(move || drop(old));

@@ -1,22 +1,18 @@
 //! The open keyframe on the GPU: starting it, merging frames into it, and bringing it to the host with its corners.
 
+use super::selection::Open;
 use super::store::ImageTask;
 use super::tasks::Workers;
-use super::{Corner, KeyframeCamera, KeyframeImage, MAX_CORNERS, tune};
+use super::{Corner, KeyframeCamera, KeyframeImage, MAX_CORNERS};
 use crate::compute::layout::{Rigid, gpu_structs};
-use crate::compute::{Bindings, Dispatch, Readback};
+use crate::compute::{Bindings, Dispatch, Kernel, Readback};
 use crate::odometry::{Level, Odometry};
-use crate::{Calibration, ColourImage, Frame, Gpu, Lens, MAX_IMAGE_SIDE, Settings};
+use crate::{Calibration, ColourImage, Frame, Gpu, Lens};
 use crossbeam_channel::{Receiver, Sender};
 use depthloom_shaders::{self as wgsl, Shader};
 use rayon::prelude::*;
 use std::sync::Arc;
 
-/// A keyframe that frames are merged into is this share wider than they are, on each side.
-const MARGIN: f64 = 0.1;
-const MOST_PIXELS: usize = 1 << 22;
-/// The far end of the depth range is this many units: 0.2 mm each at 4 m, with room for the range to be raised.
-const UNITS_IN_RANGE: f64 = 20_000.0;
 /// The grid of `corners.wgsl`, and the offset of the list in its `Corners`.
 const CORNER_GRID: [u32; 3] = [32, 24, 1];
 const CORNER_LIST_AT: usize = 16;
@@ -32,8 +28,10 @@ gpu_structs! {
 
 pub struct Capture {
     gpu: Gpu,
-    pub camera: KeyframeCamera,
+    size: [u32; 3],
     is_coloured: bool,
+    is_merging: bool,
+    merge: Kernel,
     bindings: Bindings,
     exported: wgpu::Buffer,
     corners: wgpu::Buffer,
@@ -43,8 +41,7 @@ pub struct Capture {
 }
 
 impl Capture {
-    pub fn new(gpu: &Gpu, calibration: &Calibration, odometry: &Odometry) -> Self {
-        let camera = keyframe_camera(calibration, odometry.settings());
+    pub fn new(gpu: &Gpu, calibration: &Calibration, camera: &KeyframeCamera, odometry: &Odometry) -> Self {
         let is_coloured = calibration.colour.is_some() && odometry.settings().uses_colour();
         let Lens { width, height, fx, fy, cx, cy, .. } = camera.lens;
         let canvas = Canvas {
@@ -95,22 +92,35 @@ impl Capture {
         }
         let (all, constants) = (odometry.bindings().and(bindings.clone()), odometry.constants());
         let bind = |(shader, entry, size)| gpu.kernel(&shader, entry, &constants).over(gpu, &all, size);
-        let mut opening: Vec<_> = steps.into_par_iter().with_max_len(1).map(bind).collect();
+        let (mut opening, merge): (Vec<_>, _) = rayon::join(
+            || steps.into_par_iter().with_max_len(1).map(bind).collect(),
+            || gpu.kernel(&wgsl::KEYFRAME_MERGE, "merge_frame", &constants),
+        );
         let exporting = opening.split_off(2);
         let spare_readbacks = crossbeam_channel::unbounded();
-        Self { gpu: gpu.clone(), camera, is_coloured, bindings, exported, corners, opening, exporting, spare_readbacks }
+        Self {
+            gpu: gpu.clone(),
+            size: [width, height, 1],
+            is_coloured,
+            is_merging: false,
+            merge,
+            bindings,
+            exported,
+            corners,
+            opening,
+            exporting,
+            spare_readbacks,
+        }
     }
 
-    /// What merges a tracked frame into the open keyframe. It is bound to the odometry's present map.
-    pub fn merging(&self, odometry: &Odometry) -> Dispatch {
-        let kernel = self.gpu.kernel(&wgsl::KEYFRAME_MERGE, "merge_frame", &odometry.constants());
-        let lens = &self.camera.lens;
-        kernel.over(&self.gpu, &odometry.bindings().and(self.bindings.clone()), [lens.width, lens.height, 1])
-    }
-
-    /// Makes the keyframes' depth range take in one that the user has set since.
-    pub fn widen_range(&mut self, [near_m, far_m]: [f32; 2]) {
-        self.camera.range_m = [near_m.min(self.camera.range_m[0]), far_m.max(self.camera.range_m[1])];
+    /// Has each frame merged into the keyframe, or not. It must be off while the odometry's map is swapped.
+    pub fn set_merging(&mut self, odometry: &mut Odometry, on: bool) {
+        // Changing the epilogue throws away the commands that were recorded ahead.
+        if std::mem::replace(&mut self.is_merging, on) != on {
+            let merging =
+                on.then(|| self.merge.over(&self.gpu, &odometry.bindings().and(self.bindings.clone()), self.size));
+            odometry.set_epilogue(merging.into_iter().collect());
+        }
     }
 
     /// Starts afresh from the latest frame. No frame may be in flight.
@@ -119,8 +129,8 @@ impl Capture {
     }
 
     /// Copies the keyframe as it stands to the host. No frame may be in flight.
-    pub fn export(&self, workers: &Workers, time_s: f64, merged_frames: u32) -> ImageTask {
-        let (gpu, camera, is_coloured) = (self.gpu.clone(), self.camera, self.is_coloured);
+    pub fn export(&self, workers: &Workers, camera: KeyframeCamera, Open { time_s, merged_frames }: Open) -> ImageTask {
+        let (gpu, is_coloured) = (self.gpu.clone(), self.is_coloured);
         let depth_bytes = 2 * camera.lens.pixels();
         let image_bytes = depth_bytes * (1 + usize::from(is_coloured));
         let (spare, spares) = (self.spare_readbacks.0.clone(), &self.spare_readbacks.1);
@@ -144,25 +154,5 @@ impl Capture {
             let _ = spare.send(readback);
             Ok(Arc::new(image))
         })
-    }
-}
-
-/// The sensor's pixel grid, without its distortion, and with a margin for what later frames see beside it.
-fn keyframe_camera(calibration: &Calibration, settings: &Settings) -> KeyframeCamera {
-    let margin = if settings.merges_depth() { tune("MARGIN", MARGIN) } else { 0.0 };
-    let widened = |subsample: u32| {
-        let Lens { width, height, fx, fy, cx, cy, .. } = calibration.depth.subsampled(subsample);
-        let [left, top] = [width, height].map(|side| (f64::from(side) * margin) as u32);
-        let [width, height] = [width + 2 * left, height + 2 * top].map(|side| side.next_multiple_of(2));
-        Lens::pinhole(width, height, [fx.max(1.0), fy.max(1.0), cx + f64::from(left), cy + f64::from(top)])
-    };
-    let fits = |lens: &Lens| lens.pixels() <= MOST_PIXELS && lens.width.max(lens.height) <= MAX_IMAGE_SIDE;
-    let range_m = settings.depth_range_m(calibration);
-    KeyframeCamera {
-        lens: (settings.subsample..).map(widened).find(fits).expect("a small enough image"),
-        units_per_m: UNITS_IN_RANGE / f64::from(range_m[1].max(calibration.range_m[1])),
-        noise: calibration.noise,
-        range_m,
-        colour_is_calibrated: calibration.colour.is_some_and(|colour| colour.calibrated),
     }
 }

@@ -14,7 +14,7 @@ const LINK_LAG_FRAMES: usize = 60;
 const OPTIMISATION_LAG_FRAMES: usize = 12;
 const KEYFRAMES_PER_LAG_FRAME: usize = 4;
 /// The map is corrected when its surfaces are this many voxels astray. Less is left to the final refinement.
-const DRIFT_VOXELS: f64 = 3.0;
+const DRIFT_VOXELS: f64 = 5.0;
 
 struct Optimised {
     poses: Vec<Pose>,

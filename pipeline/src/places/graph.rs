@@ -12,6 +12,7 @@ use std::collections::BinaryHeap;
 pub const LEVER_M: f64 = 1.0;
 /// The error at which a measured link counts as wrong, once optimisation has settled.
 const OUTLIER_M: f64 = 0.04;
+pub const SETTLED_WIDTH_M: f64 = OUTLIER_M / 2.0;
 
 /// Which keyframes are linked, and how far apart they are.
 #[derive(Debug, Clone, Default)]
@@ -60,7 +61,10 @@ impl Link {
         motion::distance_m(&(poses[self.older] * self.older_from_newer), &poses[self.newer], lever_m)
     }
 
-    pub(super) fn factor(&self, poses: &[Pose], weight: f64) -> Factor {
+    /// Its cost, under a loss that gives way at an error of `width_m`. A tracked link never gives way altogether.
+    pub(super) fn factor(&self, poses: &[Pose], width_m: f64) -> Factor {
+        let cauchy = (1.0 + (self.error_m(poses, LEVER_M) / width_m).powi(2)).recip();
+        let weight = if self.kind == LinkKind::Tracked { cauchy * super::tune("PRIOR", 1.0) } else { cauchy * cauchy };
         let error = poses[self.older].inv_mul(&poses[self.newer]) * self.older_from_newer.inverse();
         let hessian = self.information * weight;
         let cost = Quadratic { hessian, gradient: hessian * motion::from_pose(&error) };
@@ -120,12 +124,8 @@ impl Solver {
 /// The loss narrows step by step from nearly quadratic, since a true loop starts with as large an error as a false one.
 pub fn optimise(poses: &mut [Pose], links: &[Link]) -> Vec<usize> {
     let solver = Solver::new(poses.len(), links);
-    for width_m in [f64::INFINITY, 0.3, 0.1, 0.03, 0.02, 0.02, 0.02, 0.02] {
-        let weight = |link: &Link| match link.kind {
-            LinkKind::Tracked => 1.0,
-            _ => (1.0 + (link.error_m(poses, LEVER_M) / width_m).powi(2)).powi(-2),
-        };
-        let factors: Vec<_> = links.iter().map(|link| link.factor(poses, weight(link))).collect();
+    for width_m in [f64::INFINITY, 0.3, 0.1, 0.03].into_iter().chain([SETTLED_WIDTH_M; 4]) {
+        let factors: Vec<_> = links.iter().map(|link| link.factor(poses, width_m)).collect();
         if solver.step(poses, &factors).is_none_or(|moved_m| moved_m < 1e-4 && width_m < OUTLIER_M) {
             break;
         }

@@ -2,6 +2,7 @@
 
 mod align;
 mod back_end;
+mod camera;
 mod capture;
 mod closure;
 mod correction;

@@ -26,7 +26,7 @@ pub fn refine(places: &[&Place], poses: &mut [Pose], links: &mut Vec<Link>, prog
             });
             let mut factors: Vec<_> = dense.collect();
             let tracked = links.iter().filter(|link| link.kind == LinkKind::Tracked);
-            factors.extend(tracked.map(|link| link.factor(poses, tune("PRIOR", 1.0))));
+            factors.extend(tracked.map(|link| link.factor(poses, graph::SETTLED_WIDTH_M)));
             done += 1;
             progress(done as f32 / total as f32);
             if solver.step(poses, &factors).is_none_or(|moved_m| moved_m < 5e-5) {

@@ -63,12 +63,12 @@ impl Selector {
         self.latest.as_ref().is_some_and(|report| report.status == Status::Lost)
     }
 
-    /// Makes the latest frame a keyframe.
-    pub fn start(&mut self, store: &mut Store, depth_m: f64) {
-        let Some(report) = &self.latest else { return };
+    /// Makes the latest frame a keyframe, and returns how that stands if it is kept open.
+    pub fn start(&mut self, store: &mut Store, depth_m: f64) -> Option<Open> {
+        let report = self.latest.as_ref()?;
         self.anchor =
             Some(store.add(report.world_from_camera, depth_m, self.anchor, std::mem::take(&mut self.poor_frames)));
-        self.open = Some(Open { time_s: report.time_s, merged_frames: 1 });
+        Some(Open { time_s: report.time_s, merged_frames: 1 })
     }
 
     /// Follows the swap to a map that was made from the keyframes.
@@ -86,8 +86,13 @@ impl Selector {
         if separation(store, anchor, pose) < spacing {
             let new_bricks = report.map.bricks.saturating_sub(self.bricks_held.unwrap_or(u32::MAX));
             let new_m2 = f64::from(new_bricks) * f64::from(8.0 * settings.voxel_size_m).powi(2);
-            let is_new = settings.merges_depth() && new_m2 > NEW_SURFACE_AREA * store.depths_m[anchor].powi(2);
-            return if is_new && within(NEW_SURFACE_SHARE).next().is_none() { Plan::Start } else { Plan::Stay };
+            let is_new = settings.merges_depth()
+                && new_m2 > super::tune("AREA", NEW_SURFACE_AREA) * store.depths_m[anchor].powi(2);
+            return if is_new && within(super::tune("SHARE", NEW_SURFACE_SHARE)).next().is_none() {
+                Plan::Start
+            } else {
+                Plan::Stay
+            };
         }
         // A keyframe that is near only by way of drift does not count: a new one is needed to close the loop with.
         let mut near: Vec<_> = within(RETURN_SHARE).collect();
