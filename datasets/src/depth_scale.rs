@@ -1,11 +1,12 @@
 //! Whether a depth scale puts the scene where a camera can see it.
 
-use crate::{Error, Frames, Result, Source};
+use crate::{Error, Frames, Result, Source, open::ASSUMED};
 use depthloom_pipeline::{Calibration, Frame};
 use rayon::prelude::*;
 
 /// Millimetres, TUM's and ICL-NUIM's units, and those of the D405 and the L515: the most common first.
 const COMMON_UNITS_PER_M: [f64; 4] = [1000.0, 5000.0, 10000.0, 4000.0];
+const UNUSUALLY_CLOSE_M: f64 = 0.7;
 const SAMPLED_FRAMES: usize = 5;
 
 /// The median of a frame's depths; `None` if all are missing.
@@ -16,7 +17,10 @@ pub fn median_depth_m(frame: &Frame, calibration: &Calibration) -> Option<f64> {
 /// Fails if the middle of the scene lies outside the depth range. `own_units_per_m` is what the source stated.
 pub(crate) fn check(source: &Source, own_units_per_m: f64) -> Result<()> {
     let Calibration { units_per_m, range_m: [near_m, far_m], .. } = source.calibration;
-    let Some(units) = typical_units(source).filter(|&units| !fits(source, units / units_per_m)) else { return Ok(()) };
+    let Some(units) = typical_units(source) else { return Ok(()) };
+    if fits(source, units / units_per_m) {
+        return rule_out_millimetres(source, units);
+    }
     let problem = format!(
         "at {units_per_m} depth units a metre the scene lies {:.3} m away, outside the depth range of {near_m} to \
          {far_m} m",
@@ -24,6 +28,24 @@ pub(crate) fn check(source: &Source, own_units_per_m: f64) -> Result<()> {
     );
     let own = Some(own_units_per_m).filter(|own| fits(source, units / own));
     Err(Error::DepthScale { suggested_units_per_m: own.unwrap_or_else(|| fitting_scale(source, units)), problem })
+}
+
+/// Many folders in TUM's style hold millimetres. Where both readings are plausible, only the user knows.
+fn rule_out_millimetres(source: &Source, units: f64) -> Result<()> {
+    let units_per_m = source.calibration.units_per_m;
+    let (assumed_m, as_millimetres_m) = (units / units_per_m, units / 1000.0);
+    if !source.origins.depth_scale.starts_with(ASSUMED) || !fits(source, as_millimetres_m) {
+        return Ok(());
+    }
+    let problem = format!(
+        "the depth scale is not stated: the scene lies {assumed_m:.2} m away at this layout's usual --depth-scale \
+         {units_per_m}, but {as_millimetres_m:.2} m away if it is in millimetres"
+    );
+    if assumed_m < UNUSUALLY_CLOSE_M {
+        Err(Error::DepthScale { suggested_units_per_m: 1000.0, problem })
+    } else {
+        Ok(())
+    }
 }
 
 /// A scale that fits the images, if they hold any depth.

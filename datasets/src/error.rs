@@ -41,10 +41,10 @@ pub enum Error {
         /// A common scale that puts the scene within the depth range.
         suggested_units_per_m: Option<f64>,
     },
-    /// The depth scale puts the scene outside the depth range.
+    /// The depth scale puts the scene outside the depth range, or is an assumption that the images speak against.
     #[error("{problem}; try --depth-scale {suggested_units_per_m}")]
     DepthScale {
-        /// A scale that puts it within.
+        /// A scale that fits.
         suggested_units_per_m: f64,
         /// Where the scene lies at the scale that was tried.
         problem: String,

@@ -5,6 +5,9 @@ use std::fmt::Display;
 /// The rate of a source that has no clock.
 pub(crate) const FRAMES_PER_S: f64 = 30.0;
 
+/// These start like comments, but stand for a value that is lost.
+const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"];
+
 /// A table's rows, and the comments and titles above them.
 pub(crate) struct Table<'a> {
     pub heading: Vec<&'a str>,
@@ -25,7 +28,8 @@ impl<'a> Table<'a> {
             let line = line.trim_matches(is_padding);
             let end = line.match_indices("# ").map(|(at, _)| at).find(|&at| line[..at].ends_with(is_separator));
             let row = Row { line: index + 1, text: line[..end.unwrap_or(line.len())].trim_end_matches(is_padding) };
-            let is_comment = line.starts_with(['#', '%']);
+            let is_comment =
+                line.starts_with(['#', '%']) && !SPREADSHEET_ERRORS.iter().any(|cell| line.starts_with(cell));
             if line.is_empty() {
                 continue;
             } else if table.rows.is_empty() && (is_comment || !is_data(&row)) {
@@ -52,10 +56,13 @@ impl<'a> Row<'a> {
 
     /// Exactly `N` numbers, which `columns` names for an error.
     pub fn numbers<const N: usize>(&self, columns: &str) -> Result<[f64; N], String> {
-        let parse = |field| number(field).ok_or_else(|| self.problem(format!("{} is not a number", quoted(field))));
-        let values = self.fields().map(parse).collect::<Result<Vec<_>, _>>()?;
+        let values = self.fields().map(|field| self.number(field)).collect::<Result<Vec<_>, _>>()?;
         let found = values.len();
         values.try_into().map_err(|_| self.problem(format!("expected {N} numbers ({columns}), found {found}")))
+    }
+
+    pub fn number(&self, field: &str) -> Result<f64, String> {
+        number(field).ok_or_else(|| self.problem(format!("{} is not a number", quoted(field))))
     }
 
     pub fn problem(&self, problem: impl Display) -> String {

@@ -99,7 +99,9 @@ fn read(file: &Path, folder: &Path) -> Result<Listing> {
 fn parse(text: &str, folder: &Path) -> std::result::Result<Listing, String> {
     let table = Table::new(text, names_an_image);
     let rows = table.rows.iter().map(entries).collect::<std::result::Result<Vec<_>, _>>()?;
-    let clock = Clock::of(rows.iter().flatten().map(|entry| entry.stamp_text));
+    let listed = || rows.iter().flatten();
+    let is_numbered = listed().all(Entry::is_named_by_its_number);
+    let clock = if is_numbered { Clock::FrameNumbers } else { Clock::of(listed().map(|entry| entry.stamp_text)) };
     let file = |entry: &Entry| ImageFile { time_s: clock.time_s(entry.stamp), path: resolve(folder, entry.path) };
     let shots = rows.iter().map(|row| Shot { depth: file(&row[0]), colour: row.get(1).map(file) }).collect();
     Ok(Listing { shots, loose_colour: Vec::new(), clock, heading: table.heading.join(" "), warnings: Vec::new() })
@@ -113,6 +115,14 @@ struct Entry<'a> {
     stamp: f64,
     stamp_text: &'a str,
     path: &'a str,
+}
+
+impl Entry<'_> {
+    /// A spreadsheet may have turned frame 7 into `7.0`, but its image is still `7.png`.
+    fn is_named_by_its_number(&self) -> bool {
+        let stem = self.path.rsplit_once('.').and_then(|(path, _)| path.rsplit(['/', '\\']).next());
+        self.stamp.fract() == 0.0 && self.stamp < 1e6 && stem == Some(&self.stamp.to_string())
+    }
 }
 
 /// A row's one or two entries. A path may hold any separator, so its extension is what ends it.

@@ -22,7 +22,7 @@ pub struct KnownPoses {
 impl KnownPoses {
     /// Reads the poses of `source`. Frame numbers for stamps mirror them only if source or file is ICL-NUIM's.
     pub fn read(path: &Path, source: &Source) -> Result<Self> {
-        let beside_icl_index = folder_of(path).join("associations.txt").exists();
+        let beside_icl_index = path.ends_with("groundtruth.txt") && folder_of(path).join("associations.txt").exists();
         let may_be_icl = source.format.starts_with("icl") || input::extension(path) == "freiburg" || beside_icl_index;
         let trajectory = read_as(path, may_be_icl)?.filled(path)?;
         Ok(Self { poses: trajectory.poses, stamp_delay_s: source.stamp_delay_s(), warnings: trajectory.warnings })

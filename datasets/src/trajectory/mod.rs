@@ -12,6 +12,8 @@ use nalgebra::{Quaternion, UnitQuaternion};
 use std::path::Path;
 
 const ICL_FORMAT: &str = "icl";
+/// In a header, this says that even whole stamps are times.
+const IN_SECONDS: &str = "(s)";
 
 /// The content of a trajectory file.
 #[derive(Debug, Clone)]
@@ -41,7 +43,7 @@ pub fn write(path: &Path, poses: &[StampedPose]) -> Result<()> {
                 matrix.row_iter().try_for_each(|r| writeln!(out, "{:.9} {:.9} {:.9} {:.9}", r[0], r[1], r[2], r[3]))
             });
         }
-        writeln!(out, "# timestamp tx ty tz qx qy qz qw")?;
+        writeln!(out, "# timestamp {IN_SECONDS} tx ty tz qx qy qz qw")?;
         poses.iter().try_for_each(|&StampedPose { time_s, world_from_camera: Pose { rotation: q, translation: t } }| {
             writeln!(out, "{time_s:.6} {:.7} {:.7} {:.7} {:.9} {:.9} {:.9} {:.9}", t.x, t.y, t.z, q.i, q.j, q.k, q.w)
         })

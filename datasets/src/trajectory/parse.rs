@@ -1,6 +1,6 @@
 //! The text of trajectory files.
 
-use super::{ICL_FORMAT, mirrored};
+use super::{ICL_FORMAT, IN_SECONDS, mirrored};
 use crate::table::{self, Clock, FRAMES_PER_S, Row, Table};
 use depthloom_pipeline::Pose;
 use nalgebra::{Matrix3, Matrix4, Quaternion, Rotation3, UnitQuaternion, Vector3};
@@ -29,17 +29,41 @@ pub(super) fn parse(text: &str, may_be_icl: bool) -> Result<(&'static str, Liste
     if is_log(&table) {
         return Ok(("log", parse_log(&table.rows)?));
     }
-    let order = table.heading.last().and_then(|header| column_order(header)).unwrap_or(std::array::from_fn(|i| i));
-    let clock = Clock::of(table.rows.iter().filter_map(|row| row.fields().nth(order[0])));
-    let is_icl = may_be_icl && clock == Clock::FrameNumbers;
-    let parse_row = |row: &Row| {
-        let values = row.numbers::<8>("time tx ty tz qx qy qz qw")?;
-        let [stamp, tx, ty, tz, qx, qy, qz, qw] = order.map(|column| values[column]);
-        let pose = pose_from_parts(Vector3::new(tx, ty, tz), Quaternion::new(qw, qx, qy, qz));
-        Ok((clock.time_s(stamp), if is_icl { pose.as_ref().map(mirrored) } else { pose }))
+    let header = table.heading.last().copied().unwrap_or_default();
+    let width = table.rows.first().map_or(0, |row| row.fields().count());
+    let order = column_order(header).filter(|order| order.iter().all(|&column| column < width));
+    let values = |row: &Row| match (order, row.fields().collect::<Vec<_>>()) {
+        (None, _) => row.numbers::<8>("time tx ty tz qx qy qz qw"),
+        (Some(_), fields) if fields.len() != width => {
+            Err(row.problem(format!("expected {width} columns as in the first row, found {}", fields.len())))
+        }
+        (Some(order), fields) => {
+            let mut values = [0.0; 8];
+            for (value, column) in values.iter_mut().zip(order) {
+                *value = row.number(fields[column])?;
+            }
+            Ok(values)
+        }
     };
-    let listed = table.rows.iter().map(parse_row).collect::<Result<_, String>>()?;
-    Ok((if is_icl { ICL_FORMAT } else { "tum" }, listed))
+    let rows = table.rows.iter().map(values).collect::<Result<Vec<_>, _>>()?;
+
+    let stamps = table.rows.iter().filter_map(|row| row.fields().nth(order.map_or(0, |order| order[0])));
+    let clock = match Clock::of(stamps) {
+        Clock::FrameNumbers if header.contains(IN_SECONDS) => Clock::TicksPerSecond(1.0),
+        _ if !header.contains(IN_SECONDS) && counts_frames(&rows) => Clock::FrameNumbers,
+        clock => clock,
+    };
+    let is_icl = may_be_icl && clock == Clock::FrameNumbers;
+    let stamped = |[stamp, tx, ty, tz, qx, qy, qz, qw]: [f64; 8]| {
+        let pose = pose_from_parts(Vector3::new(tx, ty, tz), Quaternion::new(qw, qx, qy, qz));
+        (clock.time_s(stamp), if is_icl { pose.as_ref().map(mirrored) } else { pose })
+    };
+    Ok((if is_icl { ICL_FORMAT } else { "tum" }, rows.into_iter().map(stamped).collect()))
+}
+
+/// Many programs write frame numbers as `1.000000`. No real clock lands on whole seconds for this long.
+fn counts_frames(rows: &[[f64; 8]]) -> bool {
+    rows.len() >= 30 && rows.iter().all(|&[stamp, ..]| stamp.fract() == 0.0 && (0.0..1e6).contains(&stamp))
 }
 
 pub(crate) fn is_log(table: &Table) -> bool {
@@ -53,7 +77,7 @@ fn column_order(header: &str) -> Option<[usize; 8]> {
     let names: Vec<_> = header.split(table::is_padding).filter(is_name).collect();
     let order: Option<Vec<_>> =
         COLUMNS.iter().map(|known| names.iter().position(|name| known.contains(name))).collect();
-    order.filter(|_| names.len() == COLUMNS.len())?.try_into().ok()
+    order?.try_into().ok()
 }
 
 /// A line of three integers, then a matrix. The first integer is the frame, in files that keep to that.

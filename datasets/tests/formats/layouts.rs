@@ -188,3 +188,11 @@ fn a_wrong_scale_is_refused_with_the_right_one() {
     assert_fails(open(folder.path(""), &stated(-1.0)), &["depth scale"]);
     assert_fails(open("demo:room@32x24", &stated(1.0)), &["try --depth-scale"]);
 }
+
+#[test]
+fn millimetres_in_a_folder_of_tums_style_are_not_taken_for_its_units() {
+    let folder = Folder::tum(SMALL);
+    (0..3).for_each(|n| drop(folder.put(&format!("depth/{n}.png"), depth_png(SMALL, 1800))));
+    assert_fails(folder.open_with_intrinsics(""), &["0.36 m", "1.80 m", "try --depth-scale 1000"]);
+    assert!([1000.0, 5000.0].iter().all(|&scale| open(folder.path(""), &stated(scale)).is_ok()));
+}

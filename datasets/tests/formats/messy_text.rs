@@ -37,6 +37,9 @@ fn trajectories_read_like_clean_ones() {
         assert_eq!(read(&variant), clean, "{variant:?}");
     }
     assert_eq!(read("Time,qw,qx,qy,qz,X,Y,Z\n2.5,1,0,0,0,1,2,-3"), clean[1..]);
+    assert_eq!(read("id,time,x,y,z,qx,qy,qz,qw,note\n7,2.5,1,2,-3,0,0,0,1,checked"), clean[1..]);
+    let numbered = |decimals| String::from_iter((1..40).map(|n| format!("{n}{decimals} 1 2 3 0 0 0 1\n")));
+    assert_eq!(read(&numbered(".000000")), read(&numbered("")));
     assert_eq!(read("1500000000500000000 0 0 0 0 0 0 1")[0].time_s, 1_500_000_000.5);
 }
 
@@ -56,6 +59,8 @@ fn indexes_read_like_clean_ones() {
         let source = folder.open_with_intrinsics("").unwrap_or_else(|error| panic!("{variant}: {error}"));
         assert_eq!(digest(&source), [(1.0, 5000, Some(10)), (1.1, 5001, Some(11))], "{variant:?}");
     }
+    folder.put("associations.txt", "0.0 depth/0.png\n2.0e0 depth/2.png");
+    assert_eq!(digest(&folder.open_with_intrinsics("").unwrap())[1].0, 2.0 / 30.0);
     folder.put("short.csv", "1.2,depth/2.png");
     assert_eq!(digest(&folder.open_with_intrinsics("short.csv").unwrap()), [(1.2, 5002, Some(12))]);
 }
@@ -81,6 +86,7 @@ fn a_bad_line_is_named() {
     assert_fails(read(format!("{POSES}\n3.5 1 2 3\n").as_bytes()), &["poses.txt", "line 4", "expected 8", "found 4"]);
     assert_fails(read(POSES.replace("0.25", "o.25").as_bytes()), &["line 1", "`o.25` is not a number"]);
     assert_fails(read(b"0 0 1\n1 0 0 0\n0 1 0 0\n"), &["line 1", "ends within this pose"]);
+    assert_fails(read(POSES.replace("1.5", "#N/A").as_bytes()), &["line 1", "`#N/A` is not a number"]);
     assert_fails(read(b"# nothing\n"), &["holds no poses"]);
     assert_fails(read(b"\xff\xfe1\0.\x005\0"), &["UTF-16"]);
     for (line, cause) in [("nan depth/1.png", "`nan` is not a time stamp"), ("1.1 depth/1", "expected a .png")] {

@@ -36,8 +36,9 @@ fn written_trajectories_read_back() {
         }
     }
     // Whole seconds must not pass for ICL-NUIM's frame numbers.
-    trajectory::write(&folder.path("whole.txt"), &at_times(&[0.0, 1.0])).unwrap();
-    assert_eq!(trajectory::read(&folder.path("whole.txt")).unwrap().poses, at_times(&[0.0, 1.0]));
+    let whole = at_times(&Vec::from_iter((0..40).map(f64::from)));
+    trajectory::write(&folder.path("whole.txt"), &whole).unwrap();
+    assert_eq!(trajectory::read(&folder.path("whole.txt")).unwrap().poses, whole);
 }
 
 #[test]
