@@ -39,6 +39,7 @@ def open3d_slam(folder: Path, info: dict[str, Any], trajectory: Path) -> float:
     slam, device, scale = o3d.t.pipelines.slam, o3d.core.Device("CPU:0"), info["depth_scale"]
     lens = o3d.core.Tensor([[info["fx"], 0, info["cx"]], [0, info["fy"], info["cy"]], [0, 0, 1.0]])
     frame, raycast = (slam.Frame(info["height"], info["width"], lens, device) for _ in range(2))
+    raycast.set_data_from_image("color", colours[0][1].clone())
     pose = o3d.core.Tensor(np.identity(4))
     model = slam.Model(VOXEL_SIZE_M, BLOCK_SIDE, BLOCKS, pose, device)
     poses = []

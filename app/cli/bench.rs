@@ -33,9 +33,9 @@ pub struct Bench {
     #[arg(long, value_name = "GB", default_value_t = 16.0)]
     max_memory_gb: f64,
     #[command(flatten)]
-    setup: Setup,
-    #[command(flatten)]
     adapter: Adapter,
+    #[command(flatten)]
+    setup: Setup,
 }
 
 #[derive(serde::Serialize)]

@@ -10,6 +10,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
+    time::{Duration, Instant},
 };
 
 /// Set by the first Ctrl-C after [`catch_interrupt`].
@@ -54,11 +55,16 @@ pub fn warn_all(warnings: &[String]) {
 
 /// From now on the first Ctrl-C asks the command to wind up, and the second ends the process.
 pub fn catch_interrupt() -> Result<()> {
-    Ok(ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(1);
+    let mut first: Option<Instant> = None;
+    Ok(ctrlc::set_handler(move || match first {
+        None => {
+            first = Some(Instant::now());
+            INTERRUPTED.store(true, Ordering::Relaxed);
+            log::info!("\nstopping and keeping what is done; Ctrl-C again abandons it");
         }
-        log::info!("\nstopping and keeping what is done; Ctrl-C again abandons it");
+        // `timeout` sends its one signal twice, and so does a key that is held down.
+        Some(first) if first.elapsed() < Duration::from_secs(1) => {}
+        Some(_) => std::process::exit(1),
     })?)
 }
 

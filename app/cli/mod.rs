@@ -42,9 +42,9 @@ struct Cli {
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
     #[command(flatten)]
-    setup: Setup,
-    #[command(flatten)]
     adapter: Adapter,
+    #[command(flatten)]
+    setup: Setup,
 }
 
 #[derive(Subcommand)]

@@ -21,7 +21,7 @@ impl fmt::Display for WrongUsage {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Settings (later ones win: preset, config file, options)")]
 pub struct Tuning {
-    /// The set of values to start from [default: default]
+    /// The set of values to start from
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = presets())]
     pub preset: Option<Preset>,
     /// A file of settings, such as `depthloom config` prints

@@ -2,6 +2,7 @@
 
 use super::{
     console::{self, FeedProgress},
+    film::Film,
     frame_logs::{self, HostTimes},
     options::{Adapter, SOURCE_HELP, Setup},
     outputs::{self, Outputs},
@@ -57,9 +58,8 @@ impl Replay {
 
         let mut faults = Faults::default();
         let mut host_times = Vec::new();
+        let mut film = self.outputs.video.as_deref().map(|path| Film::create(path, &gpu)).transpose()?;
         let started = Instant::now();
-        let mut film =
-            self.outputs.video.as_deref().map(|path| super::film::Film::create(path, &gpu, &run)).transpose()?;
         let scanned = scan(&mut run, &mut host_times, &mut |run| {
             // A film that fails is given up, but the scan goes on.
             if film.as_mut().is_some_and(|film| faults.note(film.add_frame(run)).is_none()) {
@@ -69,7 +69,7 @@ impl Replay {
         let whole = faults.note(scanned).is_some();
         faults.note(run.drain());
         let scan_s = started.elapsed().as_secs_f64();
-        faults.note(film.map_or(Ok(()), |film| film.finish()));
+        faults.note(film.map_or(Ok(()), Film::finish));
 
         // What needs no GPU is written first, so that a fault in the refinement cannot take it away.
         faults.note(config.save(&folder.join(outputs::CONFIG)));
@@ -83,7 +83,9 @@ impl Replay {
             faults.note(save_map(path, &mut run));
         }
         let mesh = self.write_meshes(&mut run, &config, &trajectory, &folder, &mut faults);
-        faults.note(require_tracking(&run, self.map.is_some()));
+        if whole {
+            faults.note(require_tracking(&run, self.map.is_some()));
+        }
 
         let summary = Summary::new(&run, &gpu, scan_s, mesh, faults.0.clone());
         let json = serde_json::to_string_pretty(&summary)? + "\n";

@@ -6,11 +6,13 @@ mod frame_range;
 pub use depthloom_datasets::realsense::CameraOptions;
 pub use frame_range::FrameRange;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use app_fields::APP_FIELDS;
 use depthloom_datasets::atomic;
 use depthloom_pipeline::{Preset, Settings, settings::Value};
-use std::{collections::BTreeMap, path::Path};
+use std::{collections::BTreeMap, fs::File, io::Read, path::Path};
+
+const MAX_TOML_BYTES: u64 = 1 << 20;
 
 /// The pipeline's settings and the application's own. Keys are flat: groups are only headings.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -60,12 +62,15 @@ pub fn preset_named(name: &str) -> Result<Preset> {
 
 /// Reads a TOML file. An error gives file, line and cause.
 pub fn read_toml<T: serde::de::DeserializeOwned>(path: &Path) -> Result<(T, String)> {
-    let text = std::fs::read_to_string(path).with_context(|| path.display().to_string())?;
+    let read = File::open(path).and_then(|file| std::io::read_to_string(file.take(MAX_TOML_BYTES)));
+    let text = read.with_context(|| path.display().to_string())?;
+    ensure!((text.len() as u64) < MAX_TOML_BYTES, "{}: the limit for a TOML file is 1 MB", path.display());
     match toml::from_str(&text) {
         Ok(parsed) => Ok((parsed, text)),
         Err(error) => {
             let line = line_at(&text, error.span().unwrap_or_default().start);
-            let written: String = text.lines().nth(line - 1).unwrap_or_default().trim().chars().take(80).collect();
+            let written: String = text.lines().nth(line - 1).unwrap_or_default().chars().take(80).collect();
+            let written = written.trim().replace(char::is_control, " ");
             bail!("{}: line {line}: `{written}`: {}", path.display(), error.message())
         }
     }

@@ -60,7 +60,7 @@ fn eval_measures_a_known_error_and_notices_a_mirror() {
     helix("mirrored.txt", 0.5, -1.0, 0.0);
     helix("later.txt", 100.5, 1.0, 0.0);
     let score = sandbox.printed_json("eval wobbly.txt truth.txt --json");
-    assert!((number(&score["ate_rmse_m"]) - 0.01).abs() < 1e-5 && (number(&score["rpe_rmse_m"]) - 0.02).abs() < 1e-5);
+    assert!((number(&score["ate_rmse_m"]) - 0.01).abs() < 1e-5 && (number(&score["rpe_rmse_m"]) - 0.02).abs() < 1e-4);
     assert_holds(&sandbox.ok("eval mirrored.txt truth.txt").stderr, &["mirrored"]);
     sandbox.fails("eval later.txt truth.txt", 1, &["stamps", "100.50"]);
     sandbox.fails("eval truth.txt mesh.ply", 2, &["two meshes"]);

@@ -1,6 +1,8 @@
 //! Bad input and faults: a clear message, and nothing lost that could be kept.
 
 use crate::sandbox::{COARSE, Sandbox, TINY, assert_holds, expect_status, number};
+use depthloom::{config::Config, feed::Feed, run::Run};
+use depthloom_pipeline::Gpu;
 use std::fs;
 
 /// Checks that a run which stopped early left its trajectory and mesh, and returns the frames that it tracked.
@@ -37,9 +39,24 @@ fn a_run_that_tracks_nothing_fails() {
 #[test]
 fn a_full_map_keeps_what_it_holds() {
     let sandbox = Sandbox::new();
-    let options = "--preset fast --set map_memory_mb=16 --set voxel_size_m=0.004";
+    let options = "--preset fast --set map_memory_mb=16 --set voxel_size_m=0.007";
     sandbox.fails(&format!("replay {TINY} -o out {options}"), 1, &["map_memory_mb"]);
     assert!((1..300).contains(&kept_frames(&sandbox)));
+}
+
+/// The binary's device cannot be taken away from outside, so this asks of the loop what `replay` asks after a fault.
+#[test]
+fn a_lost_gpu_is_an_error_and_keeps_the_trajectory() {
+    let (gpu, mut config) = (Gpu::open(None).unwrap(), Config::default());
+    config.set("voxel_size_m=0.03").unwrap();
+    let mut run = Run::new(&gpu, Feed::open(TINY, &config).unwrap(), &config.settings).unwrap();
+    (0..5).for_each(|_| drop(run.step().unwrap()));
+    run.wait().unwrap();
+    gpu.device.destroy();
+    let error = (0..10).find_map(|_| run.step().err()).unwrap();
+    assert_holds(&error.to_string(), &["the GPU failed"]);
+    assert!(run.drain().is_err() && run.pipeline.mesh(&mut |_| {}).is_err());
+    assert_eq!([run.reports.len(), run.pipeline.trajectory().len(), run.pipeline.online_trajectory().len()], [5; 3]);
 }
 
 #[test]
@@ -95,7 +112,14 @@ mod linux {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut stderr = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
         assert!(stderr.any(|line| line.contains("skipped")));
-        assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+        // Twice, as `timeout` sends it.
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -INT {0}; sleep 0.02; kill -INT {0}", child.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
         assert_holds(&stderr.collect::<String>(), &["interrupted"]);
         expect_status(child.wait_with_output().unwrap(), 1);
         assert!((5..19_000).contains(&kept_frames(&sandbox)));
