@@ -50,9 +50,13 @@ impl Database {
         Ok(true)
     }
 
-    fn survey(&mut self, contents: &mut Contents) -> Parsed<()> {
+    /// SQLite fills a torn last page with zeros, so the last `doubtful_bytes` that can be read are left out.
+    fn survey(&mut self, contents: &mut Contents, mut doubtful_bytes: u64) -> Parsed<()> {
         let mut rows = Vec::new();
         contents.cut |= !self.list(&mut rows).map_err(unreadable)?;
+        while let Some((row, ..)) = rows.pop_if(|_| doubtful_bytes > 0) {
+            doubtful_bytes = doubtful_bytes.saturating_sub(self.message(row).map_or(0, |bytes| bytes.len() as u64));
+        }
         for (row, topic_id, arrival_ns) in rows {
             match self.topics.get(&topic_id).copied() {
                 Some(Topic::Images(stream) | Topic::CompressedImages(stream)) => {
@@ -93,13 +97,14 @@ impl Container for Database {
 
 pub(super) fn open(path: &Path) -> Parsed<(Box<dyn Container>, Contents)> {
     let length = path.metadata().map_err(|error| error.to_string())?.len();
-    let (mut database, stated_length) = connect(path).map_err(unreadable)?;
-    let mut contents = Contents { cut: length < stated_length, ..Default::default() };
-    match database.survey(&mut contents) {
+    let (mut database, page_bytes) = connect(path).map_err(unreadable)?;
+    let torn = !length.is_multiple_of(page_bytes);
+    let mut contents = Contents { cut: torn, ..Default::default() };
+    match database.survey(&mut contents, if torn { page_bytes } else { 0 }) {
         Err(problem) if contents.depth.images.is_empty() => return Err(problem),
         surveyed => contents.cut |= surveyed.is_err(),
     }
-    // An image's metadata is written after it, so an image whose metadata is whole lies before the cut.
+    // The table can list images whose pixels or metadata lie past the cut.
     for images in [&mut contents.depth.images, &mut contents.colour.images] {
         while images.pop_if(|last| database.image(last).is_err()).is_some() {
             contents.cut = true;
@@ -108,7 +113,7 @@ pub(super) fn open(path: &Path) -> Parsed<(Box<dyn Container>, Contents)> {
     Ok((Box::new(database), contents))
 }
 
-/// Also returns the length that the file should have.
+/// Also returns the size of its pages.
 fn connect(path: &Path) -> rusqlite::Result<(Database, u64)> {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
     let connection =
@@ -124,9 +129,8 @@ fn connect(path: &Path) -> rusqlite::Result<(Database, u64)> {
         let (id, name): (i64, String) = topic?;
         topics.extend(Topic::parse(&name).map(|topic| (id, topic)));
     }
-    let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, u32>(0)).map(u64::from);
-    let length = pragma("page_count")? * pragma("page_size")?;
-    Ok((Database { connection: Mutex::new(connection), topics, metadata: HashMap::new() }, length))
+    let page_bytes = connection.pragma_query_value(None, "page_size", |row| row.get::<_, u32>(0))?;
+    Ok((Database { connection: Mutex::new(connection), topics, metadata: HashMap::new() }, page_bytes.into()))
 }
 
 struct Text(String);
