@@ -1,10 +1,11 @@
 //! Whole files, read within a size limit.
 
-use crate::{Error, Result, error::AtPath};
+use crate::{Error, Result, error::AtPath, table};
 use std::{fs, path::Path};
 
 /// The largest index, trajectory or calibration file.
 const MAX_TEXT_MB: u64 = 64;
+const MAX_TEXT_LINES: usize = 1_000_000;
 
 pub(crate) fn read_bytes(path: &Path, limit_mb: u64) -> Result<Vec<u8>> {
     let metadata = fs::metadata(path).at(path)?;
@@ -22,7 +23,11 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     if bytes.contains(&0) {
         return Err(Error::file(path, "is not UTF-8 text; if it is UTF-16, save it as UTF-8"));
     }
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
+    let text = String::from_utf8_lossy(&bytes);
+    if table::lines(&text).nth(MAX_TEXT_LINES).is_some() {
+        return Err(Error::file(path, format!("is over the limit of {MAX_TEXT_LINES} lines")));
+    }
+    Ok(text.trim_start_matches('\u{feff}').into())
 }
 
 /// In lower case; empty if there is none.

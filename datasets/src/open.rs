@@ -1,6 +1,8 @@
 //! From what the user typed to a source that is ready to play.
 
-use crate::{Error, OpenOptions, Result, Source, depth_scale, folder, input, realsense, scenes, slambench};
+use crate::{
+    Error, OpenOptions, Result, Source, depth_scale, error::AtPath, folder, input, realsense, scenes, slambench,
+};
 use depthloom_pipeline::Lens;
 use std::path::Path;
 
@@ -35,10 +37,10 @@ pub fn open(spec: impl AsRef<Path>, options: &OpenOptions) -> Result<Source> {
 
 /// Also returns whether the camera itself gave the depth scale.
 fn open_path(path: &Path) -> Result<(Source, bool)> {
-    let metadata = path.metadata().map_err(|cause| Error::io(path, cause))?;
+    let path = &if path.metadata().at(path)?.is_dir() { folder::locate(path)? } else { path.into() };
     let source = match input::extension(path).as_str() {
-        _ if metadata.is_dir() => folder::open(path)?,
-        _ if !metadata.is_file() => return Err(Error::file(path, "is neither a folder nor a regular file")),
+        _ if path.is_dir() => folder::open(path)?,
+        _ if !path.is_file() => return Err(Error::file(path, "is neither a folder nor a regular file")),
         "bag" | "db3" => return Ok((Source { path: Some(path.into()), ..realsense::open_recording(path)? }, true)),
         "raw" => slambench::open(path)?,
         "tgz" | "gz" | "tar" | "zip" | "xz" => return Err(Error::file(path, "is an archive: unpack it first")),

@@ -1,6 +1,6 @@
 //! A folder on its way to being a source.
 
-use super::{contents::Contents, icl, images::ImageFiles, listing::Listing};
+use super::{OWN_FORMAT, contents::Contents, icl, images::ImageFiles, listing::Listing};
 use crate::{
     Error, Frames, Origins, Result, Source,
     error::AtPath,
@@ -131,6 +131,11 @@ impl<'a> Draft<'a> {
         self.listing.pair_colour(self.colour_delay_s);
         if self.listing.colour_files().next().is_none() && self.calibration.colour.take().is_some() {
             self.warn("no colour image lies close in time to a depth image, so colour is not used");
+        }
+        if self.format != OWN_FORMAT
+            && self.calibration.colour.is_some_and(|c| [c.lens.width, c.lens.height] != self.size())
+        {
+            self.warn("the colour images have another size than depth and no calibration, so they only paint the map");
         }
         let Self { contents, listing, format, calibration, origins, stamp_delay_s, truth, .. } = self;
         let (truth, truth_warnings) = truth.map(|truth| (truth.poses, truth.warnings)).unwrap_or_default();

@@ -31,22 +31,29 @@ pub(crate) const OWN_FORMAT: &str = "depthloom";
 const EXPECTED: &str = "expected a TUM RGB-D, ICL-NUIM, Open3D, Redwood, 7-Scenes or 3DMatch folder, a folder of \
                         16-bit PNG depth images, or a .raw, .bag or .db3 file";
 
-/// Opens a folder, or the only sequence in it.
-pub(crate) fn open(folder: &Path) -> Result<Source> {
+/// The folder itself if it is a sequence, or else the only sequence or recording in it.
+pub(crate) fn locate(folder: &Path) -> Result<PathBuf> {
+    let holds_frames = |contents: &Contents| is_sequence(contents) || names::holds_depth(contents);
     let contents = Contents::read(folder)?;
-    if is_sequence(&contents) {
-        return read(&contents, None);
+    if holds_frames(&contents) {
+        return Ok(folder.into());
     }
-    let children = contents.folders().filter_map(|child| Contents::read(child).ok());
-    let sequences: Vec<_> = children.filter(|child| is_sequence(child) || names::holds_depth(child)).collect();
-    match sequences.as_slice() {
-        _ if names::holds_depth(&contents) => read(&contents, None),
-        [only] => read(only, None),
-        // Reading says what is wrong with the images.
-        [] if contents.with_extension(&["png"]).next().is_some() => read(&contents, None),
-        [] => Err(none_or_several(folder, contents.with_extension(&["raw", "bag", "db3"]).cloned().collect())),
-        several => Err(none_or_several(folder, several.iter().map(|child| child.folder.clone()).collect())),
+    let sequences = contents.folders().filter(|child| Contents::read(child).is_ok_and(|child| holds_frames(&child)));
+    let recordings = contents.with_extension(&["raw", "bag", "db3"]).filter(|path| path.is_file());
+    match sequences.chain(recordings).collect::<Vec<_>>().as_slice() {
+        [only] => Ok(only.into()),
+        // Opening it says what is wrong with the images.
+        [] if contents.with_extension(&["png"]).next().is_some() => Ok(folder.into()),
+        [] => Err(Error::file(folder, format!("holds no depth images; {EXPECTED}"))),
+        several => {
+            let shown = String::from_iter(several.iter().take(8).map(|path| format!("\n  {}", path.display())));
+            Err(Error::file(folder, format!("holds {} sequences; give the path of one:{shown}", several.len())))
+        }
     }
+}
+
+pub(crate) fn open(folder: &Path) -> Result<Source> {
+    read(&Contents::read(folder)?, None)
 }
 
 /// Opens the sequence that a file belongs to. An index file lists its frames.
@@ -69,14 +76,6 @@ fn is_sequence(contents: &Contents) -> bool {
         || names::depth_folder(contents).is_some()
         || icl::is_native(contents)
         || seven_scenes::is_layout(contents)
-}
-
-fn none_or_several(folder: &Path, sequences: Vec<PathBuf>) -> Error {
-    let shown: Vec<_> = sequences.iter().take(8).map(|path| format!("\n  {}", path.display())).collect();
-    match sequences.len() {
-        0 => Error::file(folder, format!("holds no depth images; {EXPECTED}")),
-        count => Error::file(folder, format!("holds {count} sequences; give the path of one:{}", shown.concat())),
-    }
 }
 
 fn read(contents: &Contents, chosen_index: Option<&Path>) -> Result<Source> {

@@ -113,6 +113,7 @@ fn headers_that_claim_too_much_are_refused() {
     );
     std::fs::File::create(folder.path("huge.txt")).unwrap().set_len(65 << 20).unwrap();
     assert_fails(trajectory::read(&folder.path("huge.txt")), &["the limit is 64 MB"]);
+    assert_fails(trajectory::read(&folder.put("long.txt", "1\n".repeat(1_000_001))), &["1000000 lines"]);
 }
 
 #[test]

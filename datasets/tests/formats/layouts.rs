@@ -96,6 +96,7 @@ fn slambench_files_are_full_or_light_and_survive_a_cut() {
         assert_eq!(digest(&folder.open_with_intrinsics("room.raw").unwrap()), Vec::from_iter((0..count).map(expected)));
     }
     assert_fails(folder.open("room.raw"), &["--intrinsics"]);
+    assert_eq!(folder.open_with_intrinsics("").unwrap().path, Some(folder.path("room.raw")));
     folder.put("room.raw", &raw_file(3, true)[..400]);
     let source = folder.open_with_intrinsics("room.raw").unwrap();
     assert_eq!(digest(&source).len(), 2);
