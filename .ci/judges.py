@@ -49,10 +49,19 @@ def judge_meshes(out: Path, vertices: int, triangles: int) -> None:
     require(len(cloud.points) == vertices, f"points.ply has {len(cloud.points)} points")
 
 
+def check_samples(depthloom: Path, samples: Path) -> None:
+    """Real files of the formats that no suite replays."""
+    for name, frames, fx, median_m in (("icl_native", 1, 481.2, 3.028), ("redwood", 20, 525.0, 1.845)):
+        info = json.loads(subprocess.check_output([depthloom, "info", samples / name, "--json"]))
+        found = [info["frames"], info["fx"], info["median_depth_m"]]
+        require(np.allclose(found, [frames, fx, median_m], atol=1e-3), f"{name}'s frames, fx and median are {found}")
+
+
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     depthloom, sequences = (Path(argument).absolute() for argument in sys.argv[1:])
+    check_samples(depthloom, sequences / "samples")
     for sequence in ("icl_lr_kt2", "tum_fr1_xyz"):
         with tempfile.TemporaryDirectory() as folder:
             out = Path(folder)
