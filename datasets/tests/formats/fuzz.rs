@@ -221,3 +221,24 @@ fn obj() {
 fn stl() {
     fuzz_mesh("mesh.stl", None);
 }
+
+fn fuzz_recording(name: &str) {
+    let (folder, samples) = (Folder::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/camera/samples"));
+    fuzz(&folder.put(name, fs::read(samples.join(name)).unwrap()), || play(folder.open(name)));
+}
+
+#[test]
+fn realsense_bag() {
+    fuzz_recording("plain.bag");
+}
+
+#[test]
+fn realsense_db3() {
+    fuzz_recording("plain.db3");
+}
+
+#[test]
+fn realsense_compressed() {
+    fuzz_recording("packed.bag");
+    fuzz_recording("packed.db3");
+}

@@ -218,9 +218,10 @@ fn a_real_d435_recording_is_read_like_the_sdk_does_and_plays_live() {
 
 #[test]
 fn every_colour_format_of_both_containers_is_read_like_the_sdk_does() {
-    let (folder, scene) = (tempfile::tempdir().unwrap(), scenes::open(Some("d435@106x60")).unwrap());
+    let folder = tempfile::tempdir().unwrap();
     let formats = ["yuyv", "uyvy", "rgb8", "bgr8", "rgba8", "bgra8", "y8"].map(|format| (format, true));
     let check = |(format, compress)| {
+        let scene = scenes::open(Some("d435@106x60")).unwrap();
         for (python, extension) in [(BAG_SDK, "bag"), (DB3_SDK, "db3")] {
             let path = folder.path().join(format!("{format}-{compress}.{extension}"));
             Take { scene: &scene, frames: 3, format, compress, usb: "3.2" }.record(python, &path);
