@@ -17,6 +17,9 @@ pub mod places;
 mod render;
 mod report;
 pub mod settings;
+#[cfg(test)]
+#[path = "../tests/stages/mod.rs"]
+mod stage_tests;
 mod view;
 mod yuv;
 

@@ -132,6 +132,11 @@ impl Map {
         self.least_truncation_m / self.layout.max_distance_m
     }
 
+    /// How far it reaches from the origin along each axis: `BRICK_RANGE` bricks.
+    pub(crate) fn range_m(&self) -> f64 {
+        4096.0 * 8.0 * f64::from(self.layout.voxel_size_m)
+    }
+
     pub(crate) fn is_coloured(&self) -> bool {
         self.atlases.len() > 1
     }

@@ -134,6 +134,19 @@ impl Bindings {
     }
 }
 
+#[cfg(test)]
+impl Bindings {
+    pub(crate) fn texture_named(&self, name: &str) -> wgpu::TextureView {
+        let Resource::Texture(view) = &self.0[name] else { panic!("{name} is no texture") };
+        view.clone()
+    }
+
+    pub(crate) fn buffer_named(&self, name: &str) -> wgpu::Buffer {
+        let Resource::Buffer(buffer) = &self.0[name] else { panic!("{name} is no buffer") };
+        buffer.clone()
+    }
+}
+
 /// A kernel with its resources and size, ready to be recorded any number of times.
 #[derive(Debug, Clone)]
 pub struct Dispatch {

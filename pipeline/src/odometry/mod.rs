@@ -124,6 +124,10 @@ impl Odometry {
             if !world_from_camera.to_matrix().iter().all(|value| value.is_finite()) {
                 return Err(Error::Frame("its pose is not finite".into()));
             }
+            let range_m = self.map.range_m() - 2.0 * f64::from(self.params.depth_range_m[1]);
+            if world_from_camera.translation.vector.amax() > range_m {
+                return Err(Error::Frame(format!("its pose is over {range_m:.0} m from the origin, beyond the map")));
+            }
             let previous = self.in_flight.back().map_or(self.camera, |last| last.camera).world_from_camera;
             job.camera = Camera::moving(world_from_camera, previous.into(), job.params.interval_s);
             job.params.frame_weight = weight;

@@ -15,14 +15,12 @@ struct Lookup {
 
 fn find_brick(brick: vec3i) -> Lookup {
     let key = page_key(brick);
-    var page = first_page(key) - 1u;
-    var found = 0u;
-    var tries = 0u;
-    loop {
+    var page = first_page(key);
+    var found = page_keys[page];
+    // Tested at the top: lavapipe 22 loses what a loop's last turn loaded if the test is at the bottom.
+    for (var tries = 0u; found != key && found != 0u && tries < map_layout.page_mask; tries++) {
         page = (page + 1u) & map_layout.page_mask;
         found = page_keys[page];
-        tries++;
-        continuing { break if found == key || found == 0u || tries > map_layout.page_mask; }
     }
     return Lookup(select(0u, page_entries[page_entry(page, brick)] & SLOT_BITS, found == key), found == key);
 }

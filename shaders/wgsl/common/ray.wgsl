@@ -31,9 +31,12 @@ fn march(origin: vec3f, direction: vec3f, start: f32, end: f32) -> f32 {
         let exits = select(inside, span - inside, direction >= vec3f(0.0)) * inverse;
         // Past the zero crossing by half a voxel, so that one more step usually brackets it.
         let near_step = select(max(0.9 * abs(distance) + 0.5, 1.0), 2.0, voxel.weight == 0.0);
-        last_step = select(near_step, min(exits.x, min(exits.y, exits.z)) + 0.1, brick.slot_plus_one == 0u);
-        last_distance = distance;
-        length += last_step;
+        let step = select(near_step, min(exits.x, min(exits.y, exits.z)) + 0.1, brick.slot_plus_one == 0u);
+        // A crossing may span a short stretch of unseen voxels.
+        let bridging = voxel.weight == 0.0 && last_step + step < 5.0;
+        last_distance = select(distance, last_distance, bridging);
+        last_step = select(0.0, last_step, bridging) + step;
+        length += step;
     }
     return crossing;
 }
