@@ -19,6 +19,8 @@ mod search;
 mod selection;
 mod store;
 mod tasks;
+#[cfg(test)]
+mod tests;
 mod thumbnail;
 mod trajectory;
 mod verify;
