@@ -279,6 +279,7 @@ impl BackEnd {
         self.store.correct(new_from_old);
         self.selector.follow_correction(&here);
         self.corrections += 1;
+        log::debug!("the corrected map is in use from frame {}", front.pushed());
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use crate::{Pose, Settings};
 use std::collections::VecDeque;
 
 /// A replay takes a keyframe's links this many frames after it closed: enough for a GPU that does 2000 a second.
-const LINK_LAG_FRAMES: usize = 60;
+const LINK_LAG_FRAMES: usize = 40;
 /// The same for an optimisation, plus a frame for every few keyframes.
 const OPTIMISATION_LAG_FRAMES: usize = 12;
 const KEYFRAMES_PER_LAG_FRAME: usize = 4;

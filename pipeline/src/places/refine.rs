@@ -2,6 +2,7 @@
 
 use super::align::linearise;
 use super::graph::{self, Factor, Solver};
+use super::motion::distance_m;
 use super::place::{Detail, Place};
 use super::search::{Known, by_pose};
 use super::verify::Agreement;
@@ -9,12 +10,16 @@ use super::{Link, LinkKind, tune};
 use crate::Pose;
 use rayon::prelude::*;
 
+/// About how well alignment places a keyframe, in its pixels.
+const RESOLUTION_PX: f64 = 0.05;
 const SCHEDULE: [(Detail, usize); 2] = [(Detail::Medium, 2), (Detail::Fine, 8)];
 
 /// Moves `poses` until the places agree, and brings the measured links up to date. `progress` goes from 0 to 1.
 pub fn refine(places: &[&Place], poses: &mut [Pose], links: &mut Vec<Link>, progress: &mut dyn FnMut(f32)) {
+    let tracked = poses.to_vec();
     let wrong = graph::optimise(poses, links);
     graph::remove(links, &wrong);
+
     let pairs = overlapping_pairs(places, poses, links);
     let solver = Solver::new(poses.len(), links);
     let (mut done, total) = (0, SCHEDULE.iter().map(|(_, iterations)| iterations).sum::<usize>());
@@ -34,9 +39,22 @@ pub fn refine(places: &[&Place], poses: &mut [Pose], links: &mut Vec<Link>, prog
             }
         }
     }
+    temper(places, &tracked, poses);
     for link in links.iter_mut().filter(|link| link.kind != LinkKind::Tracked) {
         link.older_from_newer = poses[link.older].inv_mul(&poses[link.newer]);
     }
+}
+
+/// Takes back the part of a refinement that is too small to be told from its own error: tracking may be as good.
+fn temper(places: &[&Place], tracked: &[Pose], refined: &mut [Pose]) {
+    let moves_px = places
+        .iter()
+        .zip(tracked.iter().zip(&*refined))
+        .map(|(place, (from, to))| distance_m(from, to, place.depth_m) / place.depth_m * place.image.camera.lens.fx);
+    let mean_square = moves_px.map(|moved| moved * moved).sum::<f64>() / places.len() as f64;
+    let share = mean_square / (mean_square + tune("RES", RESOLUTION_PX).powi(2));
+    log::debug!("refinement moved the keyframes by {:.3} pixels", mean_square.sqrt());
+    refined.iter_mut().zip(tracked).for_each(|(to, from)| *to = from.lerp_slerp(to, share));
 }
 
 /// The linked pairs, and for each keyframe the older ones that share most of its view.

@@ -60,7 +60,7 @@ impl Agreement {
     pub fn is_convincing(&self) -> bool {
         match self.correlation {
             Some(correlation) => correlation > 0.8 && self.shared > 0.25 && self.contradicted < 0.05,
-            None => self.shared > 0.4 && self.contradicted < 0.02,
+            None => self.shared > 0.5 && self.contradicted < 0.005,
         }
     }
 
