@@ -100,7 +100,7 @@ impl App {
 
     pub(super) fn open(&mut self, target: Target) {
         // A camera can be opened only once, so one must be let go before another is tried.
-        let is_camera = target.source.as_ref().is_some_and(|source| source.starts_with("realsense"));
+        let is_camera = target.source.as_ref().is_some_and(|source| source.split(':').next() == Some("realsense"));
         if is_camera && self.scan.as_ref().is_some_and(Scan::is_live) {
             self.send(Command::Discard);
             self.scan = None;

@@ -70,12 +70,12 @@ pub fn figure(ui: &mut Ui, name: &str, value: impl Into<String>, meaning: &str) 
 }
 
 /// A name on the left and its editor on the right.
-pub fn editor_row<T>(ui: &mut Ui, name: &str, meaning: &str, editor: impl FnOnce(&mut Ui) -> T) -> T {
+pub fn editor_row(ui: &mut Ui, name: &str, meaning: &str, editor: impl FnOnce(&mut Ui) -> Response) {
     let label = |ui: &mut Ui| ui.add(egui::Label::new(name).truncate().show_tooltip_when_elided(false));
     let sides = egui::Sides::new().height(ROW_HEIGHT).shrink_left();
-    let (label, edited) = sides.show(ui, label, |ui| ui.name_inputs(name, editor));
+    let (label, editor) = sides.show(ui, label, editor);
     label.on_hover_text(meaning);
-    edited
+    editor.accessible_name(name).on_hover_text(meaning);
 }
 
 /// A row whose widgets are added from the right.

@@ -139,10 +139,20 @@ fn plain_plot(id: &str, height: f32) -> egui_plot::Plot<'_> {
         .allow_axis_zoom_drag(false)
         .show_background(false)
         .show_grid([false, true])
+        .x_grid_spacer(frame_marks)
         .grid_color(theme::LINE)
         .set_margin_fraction(egui::vec2(0.0, 0.08))
         .y_axis_min_width(26.0)
         .include_y(0.0)
+}
+
+/// Up to four marks, at round frame numbers.
+fn frame_marks(input: egui_plot::GridInput) -> Vec<egui_plot::GridMark> {
+    let (first, last) = input.bounds;
+    let step_size =
+        [1.0, 2.0, 5.0, 10.0, 20.0, 50.0].into_iter().find(|step| step * 4.0 > last - first).unwrap_or(100.0);
+    let steps = (first / step_size).ceil() as i64..=(last / step_size) as i64;
+    steps.map(|step| egui_plot::GridMark { value: step as f64 * step_size, step_size }).collect()
 }
 
 /// The label of the plotted point under the pointer.

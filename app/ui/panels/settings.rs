@@ -51,9 +51,11 @@ pub fn show(ui: &mut Ui, pass: &mut Pass) {
     }
     for group in Settings::FIELDS.chunk_by(|a, b| a.group == b.group) {
         ui.add_space(6.0);
+        ui.separator();
         // Voxel size is what most people come for.
-        let header = egui::CollapsingHeader::new(group[0].group).default_open(group[0].group == "Map");
-        header.show_background(true).show_unindented(ui, |ui| group.iter().for_each(|field| edit(ui, field, settings)));
+        let title = egui::RichText::new(group[0].group).size(15.0);
+        let header = egui::CollapsingHeader::new(title).default_open(group[0].group == "Map");
+        header.show_unindented(ui, |ui| group.iter().for_each(|field| edit(ui, field, settings)));
     }
 }
 
@@ -63,18 +65,16 @@ fn edit(ui: &mut Ui, field: &Field, settings: &mut Settings) {
     let when = if field.live { "Applies at once." } else { "Applies after a restart." };
     let meaning = format!("{}\n{when}\n{}: {}", field.meaning, field.key, field.kind);
     let mut value = field.get(settings);
-    widgets::editor_row(ui, &name, &meaning, |ui| {
-        let response = match (&mut value, field.kind) {
-            (Value::Flag(flag), _) => ui.add(egui::Checkbox::without_text(flag)),
-            (Value::Number(value), Kind::Whole { min, max }) => {
-                let speed = (*value * 0.01).max(0.05);
-                ui.add(number(value, min..=max, field.unit).speed(speed).fixed_decimals(0))
-            }
-            (Value::Number(value), Kind::Real { min, max }) => ui.add(number(value, min..=max, field.unit)),
-            (Value::Choice(chosen), Kind::Choice(names)) => choice(ui, field.key, chosen, names.iter().copied()),
-            _ => return,
-        };
-        response.on_hover_text(&meaning);
+    widgets::editor_row(ui, &name, &meaning, |ui| match (&mut value, field.kind) {
+        (Value::Flag(flag), _) => ui.add(egui::Checkbox::without_text(flag)),
+        (Value::Number(value), Kind::Whole { min, max }) => {
+            let speed = (*value * 0.01).max(0.05);
+            let unit = field.unit.strip_suffix('s').filter(|_| *value == 1.0).unwrap_or(field.unit);
+            ui.add(number(value, min..=max, unit).speed(speed).fixed_decimals(0))
+        }
+        (Value::Number(value), Kind::Real { min, max }) => ui.add(number(value, min..=max, field.unit)),
+        (Value::Choice(chosen), Kind::Choice(names)) => choice(ui, field.key, chosen, names.iter().copied()),
+        (value, _) => ui.label(value.to_string()),
     });
     if let (Value::Number(number), Kind::Whole { .. }) = (&mut value, field.kind) {
         *number = number.round();
@@ -108,12 +108,12 @@ fn camera_options(ui: &mut Ui, camera: &CameraRemote, options: &mut CameraOption
     for (name, unit, meaning, level, range, first) in levels {
         let Some(range) = range else { continue };
         widgets::editor_row(ui, name, meaning, |ui| {
-            if let Some(level) = level.as_mut() {
-                ui.add(number(level, range.clone(), unit));
-            }
-            if ui.checkbox(&mut level.is_none(), AS_IS).changed() {
+            let editor = level.as_mut().map(|level| ui.add(number(level, range.clone(), unit)));
+            let automatic = ui.checkbox(&mut level.is_none(), AS_IS);
+            if automatic.changed() {
                 *level = level.is_none().then(|| f32::clamp(first, *range.start(), *range.end()));
             }
+            editor.unwrap_or(automatic)
         });
     }
     if !limits.visual_presets.is_empty() {

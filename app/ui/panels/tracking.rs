@@ -2,11 +2,8 @@
 
 use crate::ui::{scan::Scan, theme, widgets};
 use depthloom_pipeline::{Report, Status};
-use eframe::egui::{Rect, RichText, Sense, Ui, vec2};
+use eframe::egui::{self, Rect, RichText, Sense, Ui, vec2};
 use egui_plot::{Line, PlotPoints};
-
-/// Room for a cause of two lines, so that the tabs below stand still.
-const STATUS_HEIGHT: f32 = 62.0;
 
 pub fn status(ui: &mut Ui, scan: &Scan) {
     let (title, colour, cause) = match scan.latest() {
@@ -18,10 +15,11 @@ pub fn status(ui: &mut Ui, scan: &Scan) {
         }
     };
     theme::tinted(colour).show(ui, |ui| {
-        ui.set_min_height(STATUS_HEIGHT);
         let title = |ui: &mut Ui| widgets::legend(ui, colour, RichText::new(title).heading().color(colour));
-        eframe::egui::Sides::new().height(22.0).show(ui, title, |ui| widgets::hint(ui, activity(scan)));
-        ui.label(cause);
+        egui::Sides::new().height(22.0).show(ui, title, |ui| widgets::hint(ui, activity(scan)));
+        // On one line, so that the tabs below stand still.
+        ui.add(egui::Label::new(RichText::new(cause).size(12.5)).truncate());
+        status_history(ui, &scan.snapshot.summary.recent);
     });
 }
 
@@ -55,7 +53,6 @@ pub fn figures(ui: &mut Ui, scan: &Scan) {
     }
     let [good, poor, lost] = snapshot.summary.counts;
     widgets::figure(ui, "Frames", format!("{good} good · {poor} poor · {lost} lost"), "Since the map was started");
-    status_history(ui, &snapshot.summary.recent);
 
     widgets::section(ui, "Map");
     let bricks = format!("{} bricks", indicatif::HumanCount(report.map.bricks.into()));
@@ -74,8 +71,9 @@ pub fn figures(ui: &mut Ui, scan: &Scan) {
 
 /// A band with the status of each recent frame.
 fn status_history(ui: &mut Ui, recent: &[Report]) {
-    let (band, response) = ui.allocate_exact_size(vec2(ui.available_width(), 6.0), Sense::hover());
-    response.on_hover_text(format!("The last {} frames", recent.len()));
+    let (band, response) = ui.allocate_exact_size(vec2(ui.available_width(), 5.0), Sense::hover());
+    response.on_hover_text(format!("The status of the last {} frames", recent.len()));
+    ui.painter().rect_filled(band, 1.0, theme::BACKDROP);
     let mut left = band.left();
     for run in recent.chunk_by(|a, b| a.status == b.status) {
         let right = left + band.width() * run.len() as f32 / recent.len() as f32;

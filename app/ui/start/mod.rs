@@ -10,9 +10,8 @@ use super::{
     panels,
     recent::{self, Recent},
     theme, widgets,
-    worker::{Opened, abandoned_autosaves},
+    worker::{Opened, abandoned_autosaves, delete_autosave},
 };
-use anyhow::Context;
 use crossbeam_channel::Receiver;
 use depthloom_datasets::{
     realsense::{self, CameraInfo},
@@ -135,8 +134,7 @@ impl StartScreen {
                 });
                 row.inner
             });
-            let delete = || std::fs::remove_file(path).with_context(|| path.display().to_string());
-            !(card.inner && delete().inspect_err(|error| self.notifier.error(error)).is_ok())
+            !(card.inner && delete_autosave(path).inspect_err(|error| self.notifier.error(error)).is_ok())
         });
         chosen
     }

@@ -20,9 +20,9 @@ use overlay::{Overlay, position};
 
 const SHADINGS: [(Shading, &str); 3] =
     [(Shading::Colour, "Colour"), (Shading::Shaded, "Shaded"), (Shading::Normals, "Normals")];
-const FOLLOW_BEHIND_M: f64 = 1.0;
-/// How far ahead of the camera the view turns about when following ends.
-const PIVOT_AHEAD_M: f64 = 1.5;
+const FOLLOW_BEHIND_M: f64 = 0.8;
+/// How far ahead of the camera the view turns about when following ends, against how far it was behind.
+const PIVOT_AHEAD: f64 = 2.0;
 const TURN_RAD_PER_POINT: f64 = 0.006;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +61,7 @@ impl Viewport {
     pub fn start_over(&mut self, opened: &Opened) {
         // A short-range camera is followed more closely.
         let far_m = opened.source.as_ref().map_or(4.0, |source| source.calibration.range_m[1]);
-        self.behind_m = FOLLOW_BEHIND_M.min(f64::from(far_m) / 4.0);
+        self.behind_m = FOLLOW_BEHIND_M.min(f64::from(far_m) / 5.0);
         (self.free, self.framing) = (None, opened.source.is_none());
     }
 
@@ -112,11 +112,7 @@ impl Viewport {
                 _ => Pose::identity(),
             };
             let cameras = [&scan.snapshot.course.estimate[..], &scan.snapshot.overview.keyframes].concat();
-            Orbit {
-                world_from_eye,
-                distance_m: self.behind_m * (1.0 + PIVOT_AHEAD_M),
-                up: orbit::up_direction(&cameras),
-            }
+            Orbit { world_from_eye, distance_m: self.behind_m * (1.0 + PIVOT_AHEAD), up: orbit::up_direction(&cameras) }
         })
     }
 
@@ -154,14 +150,14 @@ impl Viewport {
     fn draw_lines(&self, overlay: &Overlay, pass: &Pass) {
         let (course, overview) = (&pass.scan.snapshot.course, &pass.scan.snapshot.overview);
         let lens = pass.scan.opened.source.as_ref().map_or(orbit::lens([4, 3]), |source| source.calibration.depth);
-        let size_m = f64::from(pass.scan.snapshot.depth_range_m[1]).min(4.0) / 25.0;
+        let size_m = f64::from(pass.scan.snapshot.depth_range_m[1]).min(4.0) / 32.0;
         for (layer, _, colour) in LAYERS.into_iter().rev().filter(|(layer, ..)| !self.hidden[*layer as usize]) {
             match layer {
                 Layer::Estimate => overlay.path(course.estimate.iter().map(position), 2.0, colour),
                 Layer::Truth => overlay.path(course.truth_m.iter().copied(), 3.0, colour),
                 Layer::Keyframes => {
                     let faint = colour.gamma_multiply(0.75);
-                    overview.keyframes.iter().for_each(|pose| overlay.frustum(pose, &lens, size_m / 5.0, 1.0, faint));
+                    overview.keyframes.iter().for_each(|pose| overlay.frustum(pose, &lens, size_m / 4.0, 1.0, faint));
                 }
                 Layer::Loops => {
                     for ends in &overview.loops {

@@ -3,8 +3,8 @@
 use depthloom_pipeline::{Lens, Pose};
 use nalgebra::{Matrix3, Point3, Translation3, Unit, UnitQuaternion, Vector3};
 
-/// The tangent of half the vertical field of view, which is 55°.
-const HALF_HEIGHT: f64 = 0.52;
+/// The tangent of half the vertical field of view, which is 48°.
+const HALF_HEIGHT: f64 = 0.445;
 /// How near the view may come to straight up or down, where orbiting would flip it.
 const POLE_MARGIN_RAD: f64 = 0.05;
 const DISTANCES_M: (f64, f64) = (0.05, 200.0);

@@ -26,6 +26,11 @@ pub fn abandoned_autosaves(environment: &Environment) -> Vec<(PathBuf, Duration)
     found
 }
 
+pub fn delete_autosave(map: &Path) -> Result<()> {
+    drop(fs::remove_file(lock_path(map)));
+    fs::remove_file(map).with_context(|| map.display().to_string())
+}
+
 fn lock_path(map: &Path) -> PathBuf {
     map.with_extension("lock")
 }
@@ -78,7 +83,7 @@ impl Autosave {
         self.due = None;
         drop(self.writer.take().map(JoinHandle::join));
         if self.lock.take().is_some() {
-            drop((fs::remove_file(&self.path), fs::remove_file(lock_path(&self.path))));
+            drop(delete_autosave(&self.path));
         }
     }
 

@@ -110,6 +110,8 @@ impl Engine {
             self.autosave.save_if_due(self.subject.pipeline(), &self.link.notifier);
             if self.next_snapshot_at().is_some_and(|due| due <= Instant::now()) {
                 self.publish();
+            } else if self.sharpen_at().is_some_and(|due| due <= Instant::now()) {
+                self.attempt(Self::sharpen);
             }
         }
     }
@@ -118,12 +120,20 @@ impl Engine {
     fn next_work_at(&self) -> Option<Instant> {
         let frame_due = self.early.as_ref().and_then(|frame| self.take.clock.due(frame.time_s));
         let frame_at = (self.playing || self.steps > 0).then(|| frame_due.unwrap_or_else(Instant::now));
-        [frame_at, self.next_snapshot_at(), self.autosave.due()].into_iter().flatten().min()
+        [frame_at, self.next_snapshot_at(), self.sharpen_at(), self.autosave.due()].into_iter().flatten().min()
     }
 
     fn next_snapshot_at(&self) -> Option<Instant> {
-        let due = if self.stale { Some(self.publish_at) } else { self.studio.sharpen_at() };
-        due.filter(|_| !self.link.snapshots.is_full())
+        (self.stale && !self.link.snapshots.is_full()).then_some(self.publish_at)
+    }
+
+    fn sharpen_at(&self) -> Option<Instant> {
+        self.studio.volume.sharpen_at().filter(|_| !self.stale)
+    }
+
+    fn sharpen(&mut self) -> Result<()> {
+        self.stale = self.studio.volume.sharpen(self.subject.pipeline())?;
+        Ok(())
     }
 
     /// An error pauses the scan and leaves it to be exported.

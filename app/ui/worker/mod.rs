@@ -8,10 +8,12 @@ mod pacing;
 mod pictures;
 mod subject;
 mod tap;
+mod volume;
 
-pub use autosave::abandoned_autosaves;
+pub use autosave::{abandoned_autosaves, delete_autosave};
 pub use journal::{Course, Summary};
-pub use pictures::{Eye, FRAME_VIEWS, Picture, Pictures, VolumeRequest, Wanted};
+pub use pictures::{FRAME_VIEWS, Picture, Pictures, Wanted};
+pub use volume::{Eye, VolumeRequest};
 
 use super::{Environment, action::FileJob, notices::Notifier};
 use crate::{

@@ -40,18 +40,26 @@ impl Subject {
         }
         let feed = Feed::new(source, config.source.frames, true)?;
         let opened = Opened { name: feed.info.name.clone(), source: Some(feed.info.clone()), map, camera: remote };
-        let mut run = Run::new(gpu, feed, &config.settings)?;
-        resume(&mut run, gpu, &config.settings, base.as_ref())?;
+        let settings = with_keyframes(&config.settings, &feed, base.as_ref());
+        let run = match &base {
+            Some(base) => Run::resume(gpu, feed, &settings, base),
+            None => Run::new(gpu, feed, &settings),
+        }?;
         Ok((Self::Scan { run: Box::new(run), base }, opened))
     }
 
     /// With `rewind`, goes back to how it was opened; without, goes on from here with an empty map.
     pub fn reset(&mut self, gpu: &Gpu, settings: &Settings, rewind: bool) -> Result<()> {
         let Self::Scan { run, base } = self else { return Ok(()) };
-        run.reset(gpu, settings)?;
+        let base = base.as_ref().filter(|_| rewind);
+        let settings = with_keyframes(settings, &run.feed, base);
+        run.reset(gpu, &settings)?;
+        if let Some(base) = base {
+            run.pipeline = Pipeline::resume(gpu, &run.feed.info.calibration, &settings, base)?;
+            run.pipeline.set_real_time(run.feed.info.live);
+        }
         if rewind {
             run.feed.rewind();
-            resume(run, gpu, settings, base.as_ref())?;
         }
         Ok(())
     }
@@ -68,10 +76,10 @@ impl Subject {
     }
 }
 
-fn resume(run: &mut Run, gpu: &Gpu, settings: &Settings, base: Option<&SavedMap>) -> Result<()> {
-    if let Some(base) = base {
-        run.pipeline = Pipeline::resume(gpu, &run.feed.info.calibration, &settings.for_saved_maps(), base)?;
-        run.pipeline.set_real_time(run.feed.info.live);
+/// A saved map rests on keyframes, and so does a live scan's autosave, whatever the preset.
+fn with_keyframes(settings: &Settings, feed: &Feed, base: Option<&SavedMap>) -> Settings {
+    match base {
+        Some(_) => settings.for_saved_maps(),
+        None => Settings { keyframes: settings.keyframes || feed.info.live, ..settings.clone() },
     }
-    Ok(())
 }
