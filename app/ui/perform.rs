@@ -19,7 +19,7 @@ impl App {
     /// Performs an action, but asks first if it would lose a live scan.
     pub(super) fn request(&mut self, ctx: &egui::Context, action: Action) {
         if action.ends_the_scan() && self.scan.as_ref().is_some_and(|scan| scan.worker.has_unsaved_scan()) {
-            self.send(Command::Pause);
+            self.send(Command::Play(false));
             self.dialog = Some(Dialog::Unsaved(action));
             ctx.request_repaint();
         } else {
@@ -57,8 +57,7 @@ impl App {
             Action::RestartWith(preset) => {
                 self.config.settings = preset.settings();
                 self.restart();
-                self.send(Command::Pause);
-                self.send(Command::TogglePlay);
+                self.send(Command::Play(true));
             }
             Action::Reset => self.send(Command::Reset { rewind: false, settings: self.config.settings.clone() }),
             Action::ToggleRealTime => {
@@ -146,7 +145,7 @@ impl App {
         (self.frame_views, self.on_start_screen) = (FrameViews::default(), false);
         self.scan = Some(Scan::new(worker, opened, &settings));
         self.send(Command::RealTime(self.playback.real_time));
-        self.send(Command::TogglePlay);
+        self.send(Command::Play(true));
     }
 
     fn restart(&mut self) {

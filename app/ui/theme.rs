@@ -5,6 +5,8 @@ use eframe::egui::{self, Color32, CornerRadius, FontId, Margin, Stroke, TextStyl
 
 /// Behind pictures, and behind the start screen.
 pub const BACKDROP: Color32 = Color32::from_rgb(17, 19, 24);
+/// The top and bottom of the 3D view: light enough for a black screen or chair to stand out.
+pub const SKY: [Color32; 2] = [Color32::from_rgb(62, 70, 88), Color32::from_rgb(38, 43, 54)];
 pub const PANEL: Color32 = Color32::from_rgb(26, 29, 36);
 pub const CARD: Color32 = Color32::from_rgb(35, 39, 48);
 pub const LINE: Color32 = Color32::from_rgb(50, 55, 67);
@@ -16,6 +18,7 @@ pub const GOOD: Color32 = Color32::from_rgb(84, 208, 138);
 pub const WARNING: Color32 = Color32::from_rgb(245, 187, 74);
 pub const BAD: Color32 = Color32::from_rgb(250, 108, 108);
 pub const VIOLET: Color32 = Color32::from_rgb(208, 138, 255);
+pub const PINK: Color32 = Color32::from_rgb(255, 110, 190);
 pub const RADIUS: CornerRadius = CornerRadius::same(6);
 
 pub fn status_colour(status: Status) -> Color32 {
@@ -45,7 +48,7 @@ pub fn tinted(colour: Color32) -> egui::Frame {
 
 /// What floats over the 3D view.
 pub fn floating() -> egui::Frame {
-    egui::Frame::new().fill(PANEL.gamma_multiply(0.92)).corner_radius(8).inner_margin(4)
+    egui::Frame::new().fill(PANEL.gamma_multiply(0.96)).corner_radius(8).inner_margin(4)
 }
 
 pub fn install(ctx: &egui::Context) {

@@ -153,5 +153,5 @@ fn a_camera_that_outruns_the_adapter_brings_an_offer_of_a_lighter_preset() {
     window.click("Settings");
     window.control("Pause");
     assert!(window.control("Voxel size").value().unwrap().starts_with("0.01875"));
-    assert!(!window.shows("Restart to apply"));
+    window.until("the new settings", |window| (!window.shows("Restart to apply")).then_some(()));
 }

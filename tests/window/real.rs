@@ -111,6 +111,7 @@ fn the_real_window_survives_resizing_draws_the_map_and_rests() {
         "windowsize {window} 1000 600 windowmove {window} 0 0 windowfocus {window} mousemove 1090 690"
     ));
     assert!(comes_to_rest(&app), "the window stays busy after the last frame");
+    assert!(!log().contains("GPU failed"), "{}", log());
 
     let (view, depth_view, status) = ([180, 130, 300, 230], [118, 490, 80, 40], [690, 62, 200, 40]);
     let coloured = screen.pixels(view);
@@ -119,9 +120,9 @@ fn the_real_window_survives_resizing_draws_the_map_and_rests() {
     assert!(share(&screen.pixels(status), |[red, green, _]| green > 150 && green - 60 > red) > 0.01);
 
     screen.xdotool("key v");
-    let is_grey = |[red, green, blue]: [u8; 3]| red > 40 && red.abs_diff(green) < 16 && red.abs_diff(blue) < 24;
+    let is_grey = |[red, green, blue]: [u8; 3]| red > 75 && red.abs_diff(green) < 16 && red.abs_diff(blue) < 24;
     let shaded =
-        eventually(|| Some(screen.pixels(view)).filter(|pixels| share(pixels, is_grey) > 0.6 && *pixels != coloured));
+        eventually(|| Some(screen.pixels(view)).filter(|pixels| share(pixels, is_grey) > 0.5 && *pixels != coloured));
     assert!(shaded.is_some(), "the paused view does not change its shading");
 
     let trajectory = screen.export("ctrl+t", "demo-room-trajectory.txt");

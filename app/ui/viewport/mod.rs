@@ -87,6 +87,7 @@ impl Viewport {
             let framed = self.orbit(pass.scan).framing(&orbit::corners(bounds_m), rect.aspect_ratio().into());
             (self.free, self.framing) = (Some(framed), false);
         }
+        ui.painter().add(egui::Shape::gradient_rect(rect, egui::Direction::TopDown, theme::SKY));
         if let Some(picture) = &pass.scan.snapshot.pictures.volume
             && let View::Volume { world_from_camera, lens, .. } = &picture.view
         {
@@ -156,8 +157,7 @@ impl Viewport {
                 Layer::Estimate => overlay.path(course.estimate.iter().map(position), 2.0, colour),
                 Layer::Truth => overlay.path(course.truth_m.iter().copied(), 3.0, colour),
                 Layer::Keyframes => {
-                    let faint = colour.gamma_multiply(0.75);
-                    overview.keyframes.iter().for_each(|pose| overlay.frustum(pose, &lens, size_m / 4.0, 1.0, faint));
+                    overview.keyframes.iter().for_each(|pose| overlay.frustum(pose, &lens, size_m / 4.0, 1.0, colour));
                 }
                 Layer::Loops => {
                     for ends in &overview.loops {
@@ -175,7 +175,7 @@ impl Viewport {
             overlay.frustum(&report.world_from_camera, &lens, size_m, 1.5, colour);
         }
         if let Some([x0, y0, z0, x1, y1, z1]) = pass.config.export.crop_m {
-            overlay.cuboid([[x0, y0, z0], [x1, y1, z1]], 1.5, theme::TEXT);
+            overlay.cuboid([[x0, y0, z0], [x1, y1, z1]], 1.5, theme::PINK);
         }
     }
 

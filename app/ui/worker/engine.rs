@@ -152,7 +152,7 @@ impl Engine {
         match command {
             Command::Seen => {}
             Command::TogglePlay => self.set_playing(!self.playing),
-            Command::Pause => self.set_playing(false),
+            Command::Play(on) => self.set_playing(on),
             Command::Step => {
                 let steps = self.steps + 1;
                 self.set_playing(false);

@@ -59,7 +59,7 @@ impl Target {
 
 pub enum Command {
     TogglePlay,
-    Pause,
+    Play(bool),
     Step,
     /// Starts over with new settings; from the first frame if `rewind`.
     Reset {

@@ -107,3 +107,29 @@ impl VolumeStudio {
         Ok(self.sharpening.is_none())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{config::Config, feed::Feed, run::Run};
+
+    #[test]
+    fn a_slow_adapter_draws_coarsely_and_its_bands_add_up_to_the_sharp_picture() {
+        let (gpu, config) = (Gpu::open(None).unwrap(), Config::default());
+        let mut run = Run::new(&gpu, Feed::open("demo:room@160x120", &config).unwrap(), &config.settings).unwrap();
+        run.step().unwrap();
+        let pipeline = &mut run.pipeline;
+        let mut studio = VolumeStudio { s_per_pixel: 1.0, ..VolumeStudio::new(&gpu) };
+        let request = VolumeRequest { eye: Eye::At(Pose::identity()), shading: Shading::Shaded, size: [64, 45] };
+        let mut scene = Scene { pipeline, revision: 0, followed: Pose::identity(), has_frame: true, way_back: None };
+        assert_eq!(studio.draw(Some(request), &mut scene).unwrap().unwrap().texture.size(), [16, 12]);
+
+        studio.s_per_pixel = 1.0;
+        assert_eq!((1..10).find(|_| studio.sharpen(scene.pipeline).unwrap()), Some(6));
+        let sharp = studio.draw(Some(request), &mut scene).unwrap().unwrap();
+        let at_once = scene.draw(&gpu, None, Some((sharp.view, request.size))).unwrap().unwrap();
+        let pixels = sharp.texture.read(&gpu).unwrap();
+        assert!(pixels.chunks(4).filter(|pixel| pixel[3] > 0).count() > 1000);
+        assert_eq!(pixels, at_once.texture.read(&gpu).unwrap());
+    }
+}
