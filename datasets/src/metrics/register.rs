@@ -13,8 +13,9 @@ use std::collections::BTreeMap;
 /// Lengths below are in cells, of which this many span the scan's radius: about 10 cm in a room.
 const CELLS_PER_RADIUS: f64 = 24.0;
 const GUESS_REACH_CELLS: f64 = 2.0;
-const ICP_REACH_CELLS: f64 = 8.0;
+const ICP_REACHES_CELLS: [f64; 5] = [0.5, 1.0, 2.0, 4.0, 8.0];
 const FIT_REACH_CELLS: f64 = 0.5;
+pub(super) const NEGLIGIBLE_MISFIT: f64 = 0.002;
 const REFINED_GUESSES: usize = 12;
 const PARALLEL_COSINE: f64 = 0.97;
 
@@ -27,11 +28,20 @@ pub(super) struct Registration<'a> {
     cell_m: f64,
 }
 
-/// An alignment, and the mean distance that it leaves, with outliers capped.
+/// An alignment and how well it fits.
 #[derive(Clone, Copy)]
 pub(super) struct Fit {
     pub reference_from_scan: Pose,
-    pub misfit_m: f64,
+    /// From 0, if all of the scan lies on the reference, to 1 if none lies near it.
+    pub misfit: f64,
+}
+
+impl Fit {
+    /// Whether it leaves at most `share` of the other's misfit or, where the reference holds only a part of the
+    /// scan, the other matches at most `share` as much.
+    pub fn beats(&self, other: &Self, share: f64) -> bool {
+        self.misfit + NEGLIGIBLE_MISFIT < share * other.misfit || 1.0 - other.misfit < share * (1.0 - self.misfit)
+    }
 }
 
 impl<'a> Registration<'a> {
@@ -41,20 +51,37 @@ impl<'a> Registration<'a> {
         Self { scan: with_normals(scan, cell_m), shape, reference, cell_m }
     }
 
-    /// Point-to-plane ICP on `count` samples, each time without the far outliers.
-    pub fn refine(&self, mut reference_from_scan: Pose, count: usize) -> Fit {
-        let samples: Vec<_> = spread(&self.scan, count).collect();
-        for _ in 0..30 {
-            let Some(step) = self.step(&samples, &reference_from_scan) else { break };
+    /// ICP on `count` samples. A long reach mends a poor start, but lets what the reference lacks drag a good one
+    /// away, so it is tried last and must prove better.
+    pub fn refine(&self, start: Pose, count: usize) -> Fit {
+        let fits = [0, 2, 4].map(|first| {
+            let reaches_cells = ICP_REACHES_CELLS[..=first].iter().rev();
+            let pose = reaches_cells.fold(start, |pose, &reach_cells| self.icp(pose, reach_cells, count));
+            self.fit(pose, FIT_REACH_CELLS, 4000)
+        });
+        fits.into_iter().fold(fits[0], |best, fit| if fit.beats(&best, 0.95) { fit } else { best })
+    }
+
+    /// The last, exact steps from an alignment that is already close.
+    pub fn polish(&self, start: Pose) -> Pose {
+        [FIT_REACH_CELLS, FIT_REACH_CELLS / 4.0]
+            .into_iter()
+            .fold(start, |pose, reach_cells| self.icp(pose, reach_cells, 30_000))
+    }
+
+    fn icp(&self, mut reference_from_scan: Pose, reach_cells: f64, count: usize) -> Pose {
+        let (samples, reach_m): (Vec<_>, _) = (spread(&self.scan, count).collect(), reach_cells * self.cell_m);
+        for _ in 0..12 {
+            let Some(step) = self.step(&samples, &reference_from_scan, reach_m) else { break };
             let centre = reference_from_scan.transform_point(&self.shape.centre.into());
             let (shift_m, turn) = (step.fixed_rows::<3>(0).into_owned(), step.fixed_rows::<3>(3) / self.shape.radius_m);
             reference_from_scan.append_rotation_wrt_point_mut(&UnitQuaternion::new(turn), &centre);
             reference_from_scan.append_translation_mut(&shift_m.into());
-            if step.norm() < 1e-4 * self.cell_m {
+            if step.norm() < 2e-3 * reach_m {
                 break;
             }
         }
-        self.fit(reference_from_scan, FIT_REACH_CELLS, 4000)
+        reference_from_scan
     }
 
     /// The best alignment that is found with no guess.
@@ -72,36 +99,38 @@ impl<'a> Registration<'a> {
             guesses.par_extend(turns.into_par_iter().flat_map(|turn| self.plane_matches(turn, &axes, &planes)));
         }
         let mut fits: Vec<_> = guesses.into_par_iter().map(|guess| self.fit(guess, GUESS_REACH_CELLS, 400)).collect();
-        fits.sort_by(|a, b| a.misfit_m.total_cmp(&b.misfit_m));
-        let refined = fits.par_iter().take(REFINED_GUESSES).map(|fit| self.refine(fit.reference_from_scan, 1000));
-        refined.min_by(|a, b| a.misfit_m.total_cmp(&b.misfit_m))
+        fits.sort_by(|a, b| a.misfit.total_cmp(&b.misfit));
+        let refined = fits.par_iter().take(REFINED_GUESSES).map(|fit| self.refine(fit.reference_from_scan, 700));
+        refined.min_by(|a, b| a.misfit.total_cmp(&b.misfit))
     }
 
     fn fit(&self, reference_from_scan: Pose, reach_cells: f64, count: usize) -> Fit {
         let reach_m = (reach_cells * self.cell_m) as f32;
         let points = spread(&self.scan, count).map(|sample| reference_from_scan.transform_point(&sample.point.into()));
         let sum_m: f32 = points.clone().map(|point| self.reference.distance_m(point.coords.cast(), reach_m)).sum();
-        Fit { reference_from_scan, misfit_m: f64::from(sum_m) / points.count() as f64 }
+        Fit { reference_from_scan, misfit: f64::from(sum_m / reach_m) / points.count() as f64 }
     }
 
-    /// A shift, and a turn about the scan's centre times its radius.
-    fn step(&self, samples: &[&Sample], reference_from_scan: &Pose) -> Option<Vector6<f64>> {
+    /// A point-to-plane step: a shift, and a turn about the scan's centre times its radius.
+    fn step(&self, samples: &[&Sample], reference_from_scan: &Pose, reach_m: f64) -> Option<Vector6<f64>> {
         let row = |sample: &&Sample| {
             let point = reference_from_scan.transform_point(&sample.point.into()).coords;
-            let gap = self.reference.within(point.cast(), (ICP_REACH_CELLS * self.cell_m) as f32)?.cast() - point;
+            let gap = self.reference.within(point.cast(), reach_m as f32)?.cast() - point;
             let normal = reference_from_scan * sample.normal;
             let lever = reference_from_scan * (sample.point - self.shape.centre) / self.shape.radius_m;
-            let jacobian = Vector6::from_iterator(normal.iter().chain(&lever.cross(&normal)).copied());
-            Some((gap.norm(), normal.dot(&gap), jacobian))
+            let tukey_weight = (1.0 - gap.norm_squared() / reach_m.powi(2)).powi(2);
+            Some((
+                tukey_weight,
+                normal.dot(&gap),
+                Vector6::from_iterator(normal.iter().chain(&lever.cross(&normal)).copied()),
+            ))
         };
-        let mut rows: Vec<_> = samples.par_iter().filter_map(row).collect();
-        rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let gate_m = (3.0 * rows.get(rows.len() * 3 / 4)?.0).max(FIT_REACH_CELLS * self.cell_m);
+        let rows: Vec<_> = samples.par_iter().filter_map(row).collect();
         // The damping holds still what the surface leaves free, such as a plane's sliding.
         let (mut hessian, mut gradient) = (Matrix6::identity() * 1e-4 * rows.len() as f64, Vector6::zeros());
-        for (_, residual_m, jacobian) in rows.iter().take_while(|row| row.0 <= gate_m) {
-            hessian += jacobian * jacobian.transpose();
-            gradient += jacobian * *residual_m;
+        for (weight, residual_m, jacobian) in rows {
+            hessian += jacobian * jacobian.transpose() * weight;
+            gradient += jacobian * (weight * residual_m);
         }
         Some(hessian.cholesky()?.solve(&gradient))
     }

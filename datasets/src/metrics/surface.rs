@@ -3,7 +3,7 @@
 use super::{
     Statistics,
     nearest::Nearest,
-    register::{Fit, Registration},
+    register::{Fit, NEGLIGIBLE_MISFIT, Registration},
     samples::even_points,
 };
 use crate::TrueSurface;
@@ -16,8 +16,6 @@ pub const COMPLETE_WITHIN_M: f32 = 0.01;
 const SAMPLES: usize = 200_000;
 /// How much of the misfit another alignment may leave to be preferred, so that symmetry alone never wins.
 const CLEARLY_BETTER: f64 = 0.7;
-/// No alignment is clearly better than one that leaves only this.
-const NEGLIGIBLE_MISFIT_M: f64 = 1e-4;
 
 /// How close a mesh is to the truth.
 #[derive(Debug, Clone, Copy, serde::Serialize)]
@@ -61,15 +59,14 @@ pub fn score_against_reference(mesh: &Mesh, reference: &Mesh, guess: Option<Pose
 
     let (mut best, mut mirrored) = (registrations[0].refine(guess.unwrap_or_default(), 4000), false);
     for (registration, is_mirrored) in registrations.iter().zip([false, true]) {
-        let is_better = |fit: &Fit| fit.misfit_m < CLEARLY_BETTER * best.misfit_m;
-        if best.misfit_m > NEGLIGIBLE_MISFIT_M
+        let is_better = |fit: &Fit| fit.beats(&best, CLEARLY_BETTER);
+        if best.misfit > NEGLIGIBLE_MISFIT
             && let Some(fit) = registration.search(&wide_reference).filter(is_better)
         {
             (best, mirrored) = (fit, is_mirrored);
         }
     }
-    let reference_from_mesh =
-        registrations[usize::from(mirrored)].refine(best.reference_from_scan, 30_000).reference_from_scan;
+    let reference_from_mesh = registrations[usize::from(mirrored)].polish(best.reference_from_scan);
     let distance_m = |point| nearest.distance_m(point, 1e9);
     let surface = score(mesh, &reference_points, distance_m, &reference_from_mesh, mirrored)?;
     Some(ReferenceScore { surface, reference_from_mesh, mirrored })

@@ -71,3 +71,20 @@ fn a_point_cloud_serves_as_reference() {
         score_against_reference(&moved(&room, &pose([0.05, 0.0, -0.04], [0.0, 0.03, 0.0])), &cloud, None).unwrap();
     assert!(score.surface.accuracy_m.mean < 1e-3 && score.surface.completeness == 1.0, "{score:?}");
 }
+
+#[test]
+fn what_the_reference_lacks_does_not_drag_the_scan_away() {
+    let (room, mut corner) = (furnished_room(10), furnished_room(10));
+    mesh::clean(
+        &mut corner,
+        &Cleaning { min_piece_m2: 0.0, crop_m: Some(Bounds { min: [-1.0; 3], max: [2.11, 2.0, 2.6] }) },
+    );
+    for scan_from_reference in
+        [Pose::identity(), pose([0.1, 0.0, -0.1], [0.0, 0.02, 0.0]), pose([7.0, -3.0, 1.0], [1.0, 2.0, 0.4])]
+    {
+        let score = score_against_reference(&moved(&room, &scan_from_reference), &corner, None).unwrap();
+        let left_over = (score.reference_from_mesh * scan_from_reference).to_matrix();
+        assert_abs_diff_eq!(left_over, Pose::identity().to_matrix(), epsilon = 2e-3);
+        assert_eq!(score.surface.completeness, 1.0);
+    }
+}
