@@ -59,7 +59,7 @@ fn cast_ray(origin: vec3f, direction: vec3f, start: f32, end: f32) -> Hit {
     let cell = sample_field(near, position);
     let last_step = step_to_zero(cell, direction);
     let gradient = field_gradient(near, position, cell);
-    let found = abs(last_step) < 1.0 && dot(gradient, direction) < 0.0;
+    let found = abs(cell.distance) < 0.7 * length(gradient) && dot(gradient, direction) < 0.0;
     let normal = gradient * inverseSqrt(max(dot(gradient, gradient), 1e-20));
     return Hit(crossing + first_step + last_step, normal, select(0.0, cell.weight, found), sample_colour(near, position));
 }
