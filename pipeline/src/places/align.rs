@@ -2,23 +2,16 @@
 
 use super::motion::{self, Quadratic};
 use super::place::{Detail, Place};
+use super::residuals::{Residual, likeness, robust_cost};
 use super::tune;
 use crate::Pose;
 use nalgebra::{Matrix3, Matrix6, Vector3, Vector6};
 
-/// Errors of nearby points are alike, so this many count as one measurement. A depth sensor's vary most smoothly.
-const SURFELS_PER_MEASUREMENT: f32 = 400.0;
+/// Even where their errors look independent, this many points count as one measurement.
+const SURFELS_PER_MEASUREMENT: f32 = 8.0;
 const MARKS_PER_MEASUREMENT: f32 = 15.0;
-/// Cauchy's constant, times the ratio of σ to the median error.
-const CAUCHY_WIDTH: f32 = 2.385 * 1.483;
-const FEWEST_POINTS: usize = 20;
-
-/// An error, in units of its expected size, that grows as `position_m` moves along `direction`.
-struct Residual {
-    error: f32,
-    direction: Vector3<f32>,
-    position_m: Vector3<f32>,
-}
+/// The same for both, on the coarser levels.
+const ROUGH_POINTS_PER_MEASUREMENT: f32 = 400.0;
 
 /// Carries the points of one place into the other's camera frame.
 pub struct Transfer<'a> {
@@ -129,52 +122,26 @@ impl Exposure {
     }
 }
 
-/// Adds residuals under Cauchy's loss. Its scale is their own median, so each term is trusted as far as it fits.
-fn accumulate(residuals: &[Residual], least_median: f32, points_per_measurement: f32, cost: &mut Quadratic) {
-    if residuals.len() < FEWEST_POINTS {
-        return;
-    }
-    let mut sizes: Vec<_> = residuals.iter().step_by(residuals.len() / 512 + 1).map(|r| r.error.abs()).collect();
-    let middle = sizes.len() / 2;
-    let median = sizes.select_nth_unstable_by(middle, f32::total_cmp).1.max(least_median);
-    let (width_squared, scale) = ((CAUCHY_WIDTH * median).powi(2), 2.385 * 2.385 / points_per_measurement);
-    for chunk in residuals.chunks(256) {
-        let mut sums = [[0f32; 8]; 6];
-        for Residual { error, direction, position_m } in chunk {
-            let turn = position_m.cross(direction);
-            let row = [direction.x, direction.y, direction.z, turn.x, turn.y, turn.z, *error, 0.0];
-            let weighted = row.map(|value| value * (scale / (width_squared + error * error)));
-            for (sum, factor) in sums.iter_mut().zip(row) {
-                *sum = std::array::from_fn(|index| sum[index] + factor * weighted[index]);
-            }
-        }
-        cost.hessian += Matrix6::from_fn(|row, column| f64::from(sums[row.min(column)][row.max(column)]));
-        cost.gradient += Vector6::from_fn(|row, _| f64::from(sums[row][6]));
-    }
-}
-
 /// The cost of two places' disagreement, near `older_from_newer`.
 pub fn linearise(older: &Place, newer: &Place, older_from_newer: &Pose, detail: Detail) -> Quadratic {
     let transfers = Transfer::both_ways(older, newer, older_from_newer);
-    let mut cost = Quadratic::default();
     let mut residuals = Vec::with_capacity(2 * newer.level(detail).surfels.len());
     transfers.iter().for_each(|transfer| transfer.point_to_plane(detail, &mut residuals));
-    accumulate(
-        &residuals,
-        [0.02, 0.3, 1.0][detail as usize],
-        tune("GEO", SURFELS_PER_MEASUREMENT.into()) as f32,
-        &mut cost,
-    );
+    // A real sensor bends what it sees, differently from each viewpoint. Where that shows, brightness is the better guide.
+    let [surfels, marks] = match detail {
+        Detail::Fine => [
+            tune("GEO", SURFELS_PER_MEASUREMENT.into()) as f32 * likeness(&residuals).powi(2),
+            tune("PHOTO", MARKS_PER_MEASUREMENT.into()) as f32,
+        ],
+        _ => [ROUGH_POINTS_PER_MEASUREMENT; 2],
+    };
+    let mut cost = robust_cost(&residuals, [0.02, 0.3, 1.0][detail as usize], surfels);
     if older.has_colour() && newer.has_colour() {
         residuals.clear();
         transfers.iter().for_each(|transfer| transfer.brightness(detail, &mut residuals));
-        // Brightness has the narrower basin, so depth leads until the places are close.
-        let points = if detail == Detail::Fine {
-            tune("PHOTO", MARKS_PER_MEASUREMENT.into()) as f32
-        } else {
-            SURFELS_PER_MEASUREMENT
-        };
-        accumulate(&residuals, tune("LEAST", 0.1) as f32, points, &mut cost);
+        let brightness = robust_cost(&residuals, 0.1, marks);
+        cost.hessian += brightness.hessian;
+        cost.gradient += brightness.gradient;
     }
     cost
 }

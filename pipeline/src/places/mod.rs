@@ -14,6 +14,7 @@ mod place;
 mod rebuild;
 mod refine;
 mod relocaliser;
+mod residuals;
 mod saved;
 mod search;
 mod selection;

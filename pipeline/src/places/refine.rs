@@ -11,7 +11,7 @@ use crate::Pose;
 use rayon::prelude::*;
 
 /// About how well alignment places a keyframe, in its pixels.
-const RESOLUTION_PX: f64 = 0.05;
+const RESOLUTION_PX: f64 = 0.15;
 const SCHEDULE: [(Detail, usize); 2] = [(Detail::Medium, 2), (Detail::Fine, 8)];
 
 /// Moves `poses` until the places agree, and brings the measured links up to date. `progress` goes from 0 to 1.
@@ -62,7 +62,7 @@ fn overlapping_pairs(places: &[&Place], poses: &[Pose], links: &[Link]) -> Vec<(
     let known = |index: usize| Known { index, world_from_camera: poses[index], place: places[index] };
     let known: Vec<_> = (0..places.len()).map(known).collect();
     let overlapping = known.par_iter().flat_map_iter(|new| {
-        by_pose(&known[..new.index], new, tune("OVERLAP", 0.25) as f32, tune("PAIRS", 10.0) as usize)
+        by_pose(&known[..new.index], new, tune("OVERLAP", 0.25) as f32, tune("PAIRS", 4.0) as usize)
             .into_iter()
             .filter(|(other, pose)| Agreement::measure(other.place, new.place, pose).is_plausible())
             .map(|(other, _)| (other.index, new.index))
