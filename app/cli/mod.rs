@@ -80,6 +80,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<()> {
+    depthloom_datasets::realsense::preload();
     let Some(command) = cli.command else { return ui::run(cli.source, cli.setup.config()?, cli.adapter.name, cli.map) };
     match command {
         Command::Replay(replay) => replay.run(),

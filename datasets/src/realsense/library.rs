@@ -23,12 +23,21 @@ pub(super) fn load() -> Result<()> {
     if LOADED.get().is_some() {
         return Ok(());
     }
-    // SAFETY: librealsense's initialisers have no preconditions, and the library is never unloaded.
-    let open = |file: &OsString| unsafe { Library::new(file) };
-    let library = match env::var_os(PATH_VARIABLE) {
-        Some(file) => open(&file).map_err(|error| format!("could not be loaded ({error})")),
-        None => usual_files().iter().find_map(|file| open(file).ok()).ok_or_else(|| "was not found".into()),
-    };
+    let chosen = env::var_os(PATH_VARIABLE);
+    let mut library = Err("was not found".to_string());
+    for file in chosen.clone().map_or_else(usual_files, |file| vec![file]) {
+        // SAFETY: librealsense's initialisers have no preconditions, and the library is never unloaded.
+        match unsafe { Library::new(&file) } {
+            Ok(loaded) => {
+                library = Ok(loaded);
+                break;
+            }
+            Err(error) if chosen.is_some() || Path::new(&file).exists() => {
+                library = Err(format!("could not be loaded ({error})"));
+            }
+            Err(_) => {}
+        }
+    }
     let functions = library
         .and_then(|library| Functions::find(library).map_err(|error| format!("is too old ({error})")))
         .map_err(|problem| Error::Source(format!("the RealSense SDK {problem}. {HOW_TO_INSTALL}")))?;

@@ -36,6 +36,15 @@ impl CameraInfo {
     }
 }
 
+/// Loads librealsense now, if it is installed. Call this before opening a GPU.
+///
+/// A process has one C++ runtime, the first to be loaded. conda's librealsense needs its own, newer one,
+/// and fails to load once a GPU driver has brought in the system's.
+pub fn preload() {
+    // A failure is reported when a camera is asked for.
+    library::load().ok();
+}
+
 /// The connected cameras. Without librealsense, or without permission, the error says what to do.
 pub fn cameras() -> Result<Vec<CameraInfo>> {
     sdk::cameras()

@@ -15,7 +15,7 @@ use realsense_rust::frame::{ColorFrame, DepthFrame, FrameEx, ImageFrame};
 use realsense_rust::kind::{Rs2CameraInfo, Rs2Format, Rs2Option, Rs2OptionRange, Rs2StreamKind};
 use realsense_rust::pipeline::{ActivePipeline, FrameWaitError, InactivePipeline, PipelineProfile};
 use realsense_rust::{config::Config, context::Context, device::Device, sensor::Sensor, stream_profile::StreamProfile};
-use std::{ffi::CString, path::PathBuf, time::Duration};
+use std::{ffi::CString, path::PathBuf, sync::Once, time::Duration};
 
 /// What to capture from.
 pub(super) enum Target {
@@ -31,6 +31,9 @@ fn failure(error: impl std::fmt::Display) -> Error {
 
 fn context() -> Result<Context> {
     library::load()?;
+    // Dropping the last context waits up to 2 s for the SDK's device watcher, so one is kept for good.
+    static KEPT: Once = Once::new();
+    KEPT.call_once(|| std::mem::forget(Context::new()));
     Context::new().map_err(|error| Error::Source(format!("{}. {}", explain(error), library::HOW_TO_INSTALL)))
 }
 

@@ -1,4 +1,5 @@
 //! `samples/` was written by librealsense 2.56.5 (.bag) and 2.59.2 (.db3), with `../realsense_sdk/sdk.py samples`.
+//! `zstd.db3` is `packed.db3` as 2.58.4 writes it, compressing whole messages.
 
 use crate::recording;
 use depthloom_datasets::{Result, Source, realsense};
@@ -7,8 +8,13 @@ use nalgebra::point;
 use std::{fs, path::Path};
 use tempfile::NamedTempFile;
 
-const SAMPLES: [(&str, u32, usize); 4] =
-    [("packed.bag", 320, 16), ("packed.db3", 320, 16), ("plain.bag", 16, 6), ("plain.db3", 16, 6)];
+const SAMPLES: [(&str, u32, usize); 5] = [
+    ("packed.bag", 320, 16),
+    ("packed.db3", 320, 16),
+    ("plain.bag", 16, 6),
+    ("plain.db3", 16, 6),
+    ("zstd.db3", 320, 16),
+];
 
 fn sample(name: &str) -> Vec<u8> {
     fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/camera/samples").join(name)).unwrap()

@@ -241,4 +241,5 @@ fn realsense_db3() {
 fn realsense_compressed() {
     fuzz_recording("packed.bag");
     fuzz_recording("packed.db3");
+    fuzz_recording("zstd.db3");
 }

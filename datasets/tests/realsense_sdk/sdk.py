@@ -119,4 +119,6 @@ def read(recording):
 
 if __name__ == "__main__":
     faulthandler.dump_traceback_later(90, exit=True)
+    # Dropping the last context takes 2 s, so one outlives the others.
+    kept = rs.context()
     {"write": write, "read": read, "samples": samples}[sys.argv[1]](*sys.argv[2:])

@@ -57,7 +57,7 @@ impl Patience {
         start: Duration::from_secs(15),
         stall: Duration::from_secs(2),
         retry: Duration::from_millis(500),
-        stop: Duration::from_millis(1500),
+        stop: Duration::from_secs(3),
     };
 }
 

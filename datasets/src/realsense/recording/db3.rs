@@ -29,6 +29,7 @@ impl Database {
             within_limit("message", i64::unsigned_abs(length))?;
             select(&connection, "SELECT data FROM messages WHERE rowid = ?", row)?
         };
+        // SDK 2.58 compresses whole messages.
         if bytes.starts_with(ZSTD_MAGIC) { unzstd(&bytes) } else { Ok(bytes) }
     }
 
