@@ -67,7 +67,8 @@ shaders! {
     MESH = "mesh" with ["map", "field"];
 
     // Places and loops
-    KEYFRAME_MERGE = "keyframe_merge" with ["rigid", "params", "surfel", "camera", "camera_uniform", "map", "keyframe"];
+    KEYFRAME_MERGE = "keyframe_merge" with ["rigid", "params", "surfel", "camera", "camera_uniform", "map", "keyframe", "merging"];
+    FRAME_MARKS = "frame_marks" with ["rigid", "params", "surfel", "camera", "camera_uniform", "map", "keyframe", "merging"];
     KEYFRAME_EXPORT = "keyframe_export" with ["rigid", "params", "keyframe", "yuv"];
     CORNERS = "corners" with ["rigid", "params", "surfel", "keyframe"];
 

@@ -3,11 +3,6 @@
 // Past this the mean follows the scene, and a 16-bit colour weight still counts.
 const MAX_MERGED_WEIGHT = 64.0;
 
-@group(0) @binding(3) var<uniform> map_counts: MapCounts;
-@group(0) @binding(32) var samples: texture_2d<u32>;
-@group(0) @binding(33) var<uniform> world_from_keyframe: Rigid;
-@group(0) @binding(34) var<storage, read_write> world_from_keyframe_out: Rigid;
-
 // What the frame shows in the direction of a point on one of the keyframe's rays.
 struct Sighting {
     value: Merged, // its depth is the keyframe's, along that ray
@@ -79,7 +74,7 @@ fn update(keyframe_from_camera: Rigid, ray: vec3f, old: Merged) -> Merged {
 fn open_keyframe(@builtin(global_invocation_id) id: vec3u) {
     let pixel = vec2i(id.xy);
     if all(pixel == vec2i(0)) {
-        world_from_keyframe_out = camera.world_from_camera;
+        opened = Opened(camera.world_from_camera, 1u);
     }
     if contains(canvas.level.size, pixel) {
         store_merged(pixel, fill(IDENTITY, ray_through(canvas.level, pixel)));
@@ -89,10 +84,13 @@ fn open_keyframe(@builtin(global_invocation_id) id: vec3u) {
 @compute @workgroup_size(32, 4)
 fn merge_frame(@builtin(global_invocation_id) id: vec3u) {
     let pixel = vec2i(id.xy);
-    if !contains(canvas.level.size, pixel) || !may_fuse() || map_counts.overflowed != 0u {
+    if !contains(canvas.level.size, pixel) || !is_merged() {
         return;
     }
-    let keyframe_from_camera = compose(invert(world_from_keyframe), camera.world_from_camera);
+    if all(pixel == vec2i(0)) {
+        opened.frames++;
+    }
+    let keyframe_from_camera = keyframe_from_tracked();
     let ray = ray_through(canvas.level, pixel);
     var value = load_merged(pixel);
     if value.depth_m > 0.0 {

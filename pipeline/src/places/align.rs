@@ -1,5 +1,6 @@
 //! Dense alignment of two places, on depth and brightness, in both directions at once.
 
+use super::level::Mark;
 use super::motion::{self, Quadratic};
 use super::place::{Detail, Place};
 use super::residuals::{Residual, likeness, robust_cost};
@@ -12,6 +13,7 @@ const SURFELS_PER_MEASUREMENT: f32 = 8.0;
 const MARKS_PER_MEASUREMENT: f32 = 15.0;
 /// The same for both, on the coarser levels.
 const ROUGH_POINTS_PER_MEASUREMENT: f32 = 400.0;
+const LEAST_BRIGHTNESS_ERROR: f32 = 0.1;
 
 /// Carries the points of one place into the other's camera frame.
 pub struct Transfer<'a> {
@@ -78,9 +80,9 @@ impl<'a> Transfer<'a> {
         }
     }
 
-    fn brightness(&self, detail: Detail, residuals: &mut Vec<Residual>) {
+    fn brightness(&self, marks: &[Mark], detail: Detail, residuals: &mut Vec<Residual>) {
         let target = self.target.level(detail);
-        let visible = self.source.level(detail).marks.iter().filter_map(|mark| {
+        let visible = marks.iter().filter_map(|mark| {
             let point_m = self.carry(&mark.position_m);
             let seen = target.look(&point_m)?;
             let gate_m = reach(detail) * point_m.z + 3.0 * self.sigma_m(mark.position_m.z, point_m.z);
@@ -138,12 +140,22 @@ pub fn linearise(older: &Place, newer: &Place, older_from_newer: &Pose, detail: 
     let mut cost = robust_cost(&residuals, [0.02, 0.3, 1.0][detail as usize], surfels);
     if older.has_colour() && newer.has_colour() {
         residuals.clear();
-        transfers.iter().for_each(|transfer| transfer.brightness(detail, &mut residuals));
-        let brightness = robust_cost(&residuals, 0.1, marks);
+        transfers
+            .iter()
+            .for_each(|transfer| transfer.brightness(&transfer.source.level(detail).marks, detail, &mut residuals));
+        let brightness = robust_cost(&residuals, LEAST_BRIGHTNESS_ERROR, marks);
         cost.hessian += brightness.hessian;
         cost.gradient += brightness.gradient;
     }
     cost
+}
+
+/// The cost of the disagreement between a keyframe and the marks of one of its own frames, near `keyframe_from_marks`.
+pub fn brightness_cost(keyframe: &Place, marks: &[Mark], keyframe_from_marks: &Pose) -> Quadratic {
+    let [transfer, _] = Transfer::both_ways(keyframe, keyframe, keyframe_from_marks);
+    let mut residuals = Vec::with_capacity(marks.len());
+    transfer.brightness(marks, Detail::Fine, &mut residuals);
+    robust_cost(&residuals, LEAST_BRIGHTNESS_ERROR, 1.0)
 }
 
 /// Improves `older_from_newer` at one level of detail. Returns it with its information, unless the places part.

@@ -7,7 +7,7 @@ use super::rebuild::{Rebuild, rebuild};
 use super::refine::refine;
 use super::relocaliser::Relocaliser;
 use super::selection::{Open, Plan, Selector};
-use super::store::{Content, ImageTask, Store, typical_depth_m};
+use super::store::{Content, ImageTask, Nudges, Store, typical_depth_m};
 use super::tasks::{Clock, Workers};
 use super::{Keyframe, KeyframeCamera, Link, LinkKind, Overview, SavedMap};
 use crate::front_end::FrontEnd;
@@ -114,14 +114,15 @@ impl BackEnd {
         let colour = front.odometry.map().is_coloured();
         let map = rebuild(&self.gpu, &keyframes, colour, &settings, &mut |share| progress(0.5 + 0.5 * share))?;
         self.store.set_links(links);
+        self.store.apply_nudges()?;
         self.swap_map(front, map, &new_from_old)
     }
 
     /// The scan so far, with a copy of the open keyframe. No frame may be in flight.
     pub fn snapshot(&self) -> Result<(Vec<Keyframe>, Vec<Link>)> {
         let mut keyframes = self.closed_keyframes()?;
-        if let Some((capture, open)) = self.capture.as_ref().zip(self.selector.open) {
-            let image = capture.export(&self.workers, self.camera, open).wait().clone()?;
+        if let Some((capture, open)) = self.capture.as_ref().zip(self.selector.open.as_ref()) {
+            let image = capture.export(&self.workers, self.camera, open.time_s, open.merged_frames).wait().clone()?;
             keyframes.push(Keyframe { world_from_camera: self.store.poses[keyframes.len()], image });
         }
         Ok((keyframes, self.store.links.clone()))
@@ -199,8 +200,14 @@ impl BackEnd {
             self.read_reports(front, 0)?;
         }
         if let Some((capture, open)) = self.capture.as_ref().zip(self.selector.open.take()) {
-            self.store.contents.push(Content::prepare(&self.workers, capture.export(&self.workers, self.camera, open)));
+            let Open { time_s, merged_frames, marked_frames: frames } = open;
+            let content =
+                Content::prepare(&self.workers, capture.export(&self.workers, self.camera, time_s, merged_frames));
+            let keyframe = self.store.contents.len();
+            self.store.contents.push(content.clone());
             if self.closes_loops {
+                let motions = capture.nudges(&self.workers, content, frames.len());
+                self.store.nudges.extend(motions.map(|motions| Nudges { keyframe, frames, motions }));
                 self.closure.search(&self.workers, &self.store, front.odometry.settings(), front.pushed());
             }
         }
@@ -218,7 +225,7 @@ impl BackEnd {
     fn view_latest(&self) -> ImageTask {
         if let Some(capture) = &self.capture {
             capture.open();
-            return capture.export(&self.workers, self.camera, Open { time_s: 0.0, merged_frames: 1 });
+            return capture.export(&self.workers, self.camera, 0.0, 1);
         }
         let (camera, sensor, frame) = (self.camera, self.sensor, self.latest.clone().expect("a report has been read"));
         self.workers.start(move || Ok(Arc::new(camera.view(&sensor, &frame))))

@@ -13,7 +13,7 @@ const UNITS_IN_RANGE: f64 = 20_000.0;
 impl KeyframeCamera {
     /// The sensor's pixel grid, without its distortion, and with a margin for what later frames see beside it.
     pub(super) fn of(sensor: &Calibration, settings: &Settings) -> Self {
-        let margin = if settings.merges_depth() { super::tune("MARGIN", MARGIN) } else { 0.0 };
+        let margin = if settings.merges_depth() { MARGIN } else { 0.0 };
         let widened = |subsample: u32| {
             let Lens { width, height, fx, fy, cx, cy, .. } = sensor.depth.subsampled(subsample);
             let [left, top] = [width, height].map(|side| (f64::from(side) * margin) as u32);

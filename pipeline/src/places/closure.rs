@@ -4,7 +4,7 @@ use super::graph::{self, optimise};
 use super::motion::distance_m;
 use super::store::Store;
 use super::tasks::{Clock, Task, Workers};
-use super::{Link, LinkKind, search, tune};
+use super::{Link, LinkKind, search};
 use crate::{Pose, Settings};
 use std::collections::VecDeque;
 
@@ -68,7 +68,7 @@ impl Closure {
         settings: &Settings,
         clock: Clock,
     ) -> Option<Vec<Pose>> {
-        let drift_m = tune("DRIFT", DRIFT_VOXELS) * f64::from(settings.voxel_size_m);
+        let drift_m = DRIFT_VOXELS * f64::from(settings.voxel_size_m);
         let shows_drift = |link: Link| link.error_m(&store.poses, store.depths_m[link.newer]) > drift_m;
         if self.optimisation.is_none() && self.new_loops.drain(..).any(shows_drift) {
             let (mut poses, links) = (store.poses.clone(), store.links.clone());

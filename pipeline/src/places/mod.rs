@@ -10,6 +10,7 @@ mod graph;
 mod level;
 mod matching;
 mod motion;
+mod nudge;
 mod place;
 mod rebuild;
 mod refine;

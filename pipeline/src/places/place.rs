@@ -47,7 +47,7 @@ impl Place {
     }
 
     pub fn has_colour(&self) -> bool {
-        super::tune("COLOUR", 1.0) > 0.0 && self.image.frame.colour.is_some() && self.image.camera.colour_is_calibrated
+        self.image.frame.colour.is_some() && self.image.camera.colour_is_calibrated
     }
 
     /// The share of this place's surface that `other` would see, judged roughly from a few points.

@@ -1,6 +1,6 @@
 //! Making a map from keyframes.
 
-use super::{Keyframe, KeyframeCamera, tune};
+use super::{Keyframe, KeyframeCamera};
 use crate::map::Map;
 use crate::odometry::{Odometry, Placement, Role};
 use crate::{Calibration, Gpu, PixelFormat, Result, Settings};
@@ -46,7 +46,7 @@ impl Rebuild {
             self.odometry = Odometry::new(&self.gpu, &image.camera.calibration(), &settings, map, Role::Rebuilding)?;
             self.camera = image.camera;
         }
-        let weight = image.merged_frames.clamp(1, tune("WEIGHT", MOST_WEIGHT.into()) as u32) as f32;
+        let weight = image.merged_frames.clamp(1, MOST_WEIGHT) as f32;
         self.odometry.push(image.frame.clone(), Placement::Known { world_from_camera: *world_from_camera, weight })?;
         Ok(self)
     }

@@ -52,7 +52,7 @@ fn temper(places: &[&Place], tracked: &[Pose], refined: &mut [Pose]) {
         .zip(tracked.iter().zip(&*refined))
         .map(|(place, (from, to))| distance_m(from, to, place.depth_m) / place.depth_m * place.image.camera.lens.fx);
     let mean_square = moves_px.map(|moved| moved * moved).sum::<f64>() / places.len() as f64;
-    let share = mean_square / (mean_square + tune("RES", RESOLUTION_PX).powi(2));
+    let share = mean_square / (mean_square + RESOLUTION_PX.powi(2));
     log::debug!("refinement moved the keyframes by {:.3} pixels", mean_square.sqrt());
     refined.iter_mut().zip(tracked).for_each(|(to, from)| *to = from.lerp_slerp(to, share));
 }

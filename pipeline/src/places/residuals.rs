@@ -10,7 +10,7 @@ const FEWEST_POINTS: usize = 20;
 /// About half a row of points.
 const RUN: usize = 32;
 /// Errors well under this share of their expected size do no harm, however smooth.
-const HARMLESS_ERROR: f32 = 0.1;
+pub const HARMLESS_ERROR: f32 = 0.1;
 
 /// An error, in units of its expected size, that grows as `position_m` moves along `direction`.
 pub struct Residual {
@@ -20,16 +20,18 @@ pub struct Residual {
 }
 
 /// The median size of a few hundred of the errors, if there are enough to say.
-fn median(residuals: &[Residual]) -> Option<f32> {
-    let mut sizes: Vec<_> =
-        residuals.iter().step_by(residuals.len() / 512 + 1).map(|residual| residual.error.abs()).collect();
+pub fn median(errors: impl ExactSizeIterator<Item = f32>) -> Option<f32> {
+    let step = errors.len() / 512 + 1;
+    let mut sizes: Vec<_> = errors.step_by(step).map(f32::abs).collect();
     let middle = sizes.len() / 2;
     (sizes.len() >= FEWEST_POINTS).then(|| *sizes.select_nth_unstable_by(middle, f32::total_cmp).1)
 }
 
-/// How many neighbouring residuals err as one: 1 for white noise, and up to [`RUN`] for a smooth error.
+/// How many neighbouring errors act as one: 1 for white noise, and up to [`RUN`] for a smooth error.
 pub fn likeness(residuals: &[Residual]) -> f32 {
-    let Some(limit) = median(residuals).map(|median| 2.0 * median) else { return 1.0 };
+    let Some(limit) = median(residuals.iter().map(|residual| residual.error)).map(|median| 2.0 * median) else {
+        return 1.0;
+    };
     let (mut together, mut apart) = (0.0, residuals.len() as f32 * HARMLESS_ERROR.powi(2));
     for run in residuals.chunks(RUN) {
         let errors = run.iter().map(|residual| residual.error.min(limit).max(-limit));
@@ -42,7 +44,7 @@ pub fn likeness(residuals: &[Residual]) -> f32 {
 /// The cost under Cauchy's loss. Its scale is the errors' own median, so that they are trusted as far as they fit.
 pub fn robust_cost(residuals: &[Residual], least_median: f32, points_per_measurement: f32) -> Quadratic {
     let mut cost = Quadratic::default();
-    let Some(median) = median(residuals) else { return cost };
+    let Some(median) = median(residuals.iter().map(|residual| residual.error)) else { return cost };
     let width_squared = (CAUCHY_WIDTH * SIGMA_PER_MEDIAN * median.max(least_median)).powi(2);
     let scale = CAUCHY_WIDTH.powi(2) / points_per_measurement;
     // Short sums in f32 are fast, and exact enough.

@@ -1,6 +1,7 @@
 //! Choosing keyframes, so that their number follows the space covered and not the time spent.
 
 use super::motion::distance_m;
+use super::nudge::MARKED_FRAMES;
 use super::search::NEARBY_M;
 use super::store::Store;
 use crate::{Pose, Reason, Report, Settings, StampedPose, Status};
@@ -15,10 +16,12 @@ const NEW_SURFACE_AREA: f64 = 0.15;
 const MOST_DUPLICATES: usize = 3;
 
 /// The keyframe that is on the GPU; it is the newest in the store.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub struct Open {
     pub time_s: f64,
     pub merged_frames: u32,
+    /// The indices of the first of those.
+    pub marked_frames: Vec<usize>,
 }
 
 /// What the latest frame calls for.
@@ -46,8 +49,9 @@ impl Selector {
     pub fn observe(&mut self, report: Report, store: &mut Store) {
         let Report { index, time_s, world_from_camera, .. } = report;
         self.poor_frames += u32::from(report.status == Status::Poor);
-        if let Some(open) = &mut self.open {
-            open.merged_frames = open.merged_frames.saturating_add(report.fused.into());
+        if let Some(open) = self.open.as_mut().filter(|_| report.fused) {
+            open.merged_frames = open.merged_frames.saturating_add(1);
+            open.marked_frames.extend((open.marked_frames.len() < MARKED_FRAMES).then_some(index));
         }
         if self.open.is_some() || self.bricks_held.is_none() {
             self.bricks_held = Some(report.map.bricks);
@@ -68,7 +72,7 @@ impl Selector {
         let report = self.latest.as_ref()?;
         self.anchor =
             Some(store.add(report.world_from_camera, depth_m, self.anchor, std::mem::take(&mut self.poor_frames)));
-        Some(Open { time_s: report.time_s, merged_frames: 1 })
+        Some(Open { time_s: report.time_s, merged_frames: 1, marked_frames: vec![report.index] })
     }
 
     /// Follows the swap to a map that was made from the keyframes.
@@ -86,13 +90,8 @@ impl Selector {
         if separation(store, anchor, pose) < spacing {
             let new_bricks = report.map.bricks.saturating_sub(self.bricks_held.unwrap_or(u32::MAX));
             let new_m2 = f64::from(new_bricks) * f64::from(8.0 * settings.voxel_size_m).powi(2);
-            let is_new = settings.merges_depth()
-                && new_m2 > super::tune("AREA", NEW_SURFACE_AREA) * store.depths_m[anchor].powi(2);
-            return if is_new && within(super::tune("SHARE", NEW_SURFACE_SHARE)).next().is_none() {
-                Plan::Start
-            } else {
-                Plan::Stay
-            };
+            let is_new = settings.merges_depth() && new_m2 > NEW_SURFACE_AREA * store.depths_m[anchor].powi(2);
+            return if is_new && within(NEW_SURFACE_SHARE).next().is_none() { Plan::Start } else { Plan::Stay };
         }
         // A keyframe that is near only by way of drift does not count: a new one is needed to close the loop with.
         let mut near: Vec<_> = within(RETURN_SHARE).collect();

@@ -32,6 +32,13 @@ impl Content {
     }
 }
 
+/// Small motions, in a keyframe's frame, that the final refinement gives some of its frames.
+pub struct Nudges {
+    pub keyframe: usize,
+    pub frames: Vec<usize>,
+    pub motions: Task<Result<Vec<Pose>>>,
+}
+
 /// Poses are in the world frame of the map that is being tracked against.
 #[derive(Default)]
 pub struct Store {
@@ -43,6 +50,7 @@ pub struct Store {
     pub links: Vec<Link>,
     pub adjacency: Adjacency,
     pub trajectory: Trajectory,
+    pub nudges: Vec<Nudges>,
 }
 
 impl Store {
@@ -56,7 +64,7 @@ impl Store {
             contents: images().map(|image| Content::prepare(workers, Task::done(Ok(image.clone())))).collect(),
             links: saved.links.clone(),
             adjacency: Adjacency::of(&saved.links),
-            trajectory: Trajectory::default(),
+            ..Self::default()
         }
     }
 
@@ -98,6 +106,16 @@ impl Store {
     pub fn correct(&mut self, new_from_old: &[Pose]) {
         self.poses.iter_mut().zip(new_from_old).for_each(|(pose, correction)| *pose = correction * *pose);
         self.trajectory.correct(new_from_old);
+    }
+
+    pub fn apply_nudges(&mut self) -> Result<()> {
+        for Nudges { keyframe, frames, motions } in self.nudges.drain(..) {
+            let pose = self.poses[keyframe];
+            for (frame, motion) in frames.into_iter().zip(motions.wait().clone()?) {
+                self.trajectory.nudge(frame, &(pose * motion * pose.inverse()));
+            }
+        }
+        Ok(())
     }
 
     /// Waits for the pixels of a closed keyframe.

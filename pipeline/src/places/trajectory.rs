@@ -22,6 +22,12 @@ impl Trajectory {
         self.0.iter().map(|entry| StampedPose { time_s: entry.time_s, world_from_camera: entry.world_from_camera })
     }
 
+    pub fn nudge(&mut self, frame: usize, new_from_old: &Pose) {
+        if let Ok(index) = self.0.binary_search_by_key(&frame, |entry| entry.frame) {
+            self.0[index].world_from_camera = new_from_old * self.0[index].world_from_camera;
+        }
+    }
+
     /// Moves each frame with its keyframe, by that keyframe's `new_from_old` world frame.
     ///
     /// A keyframe is the mean of a run of frames, so its correction holds at the middle of the run. Between two

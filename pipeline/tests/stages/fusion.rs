@@ -104,7 +104,7 @@ fn assert_raycast_agrees(views: [(Frame, Pose); 2], percent: usize) {
         let (found, expected_m) = (found.get(u, v).unwrap(), raycast(&voxels, &pose, &ray(&LENS, u, v)));
         rays += 1;
         let facing = found.normal.map_or(1.0, |normal| normal.dot(&ray(&LENS, u, v)));
-agreed += usize::from(((found.depth_m - expected_m.unwrap_or(0.0)) * facing).abs() < VOXEL_M / 20.0);
+        agreed += usize::from(((found.depth_m - expected_m.unwrap_or(0.0)) * facing).abs() < VOXEL_M / 20.0);
         let point = transform(&pose, &(ray(&LENS, u, v) * found.depth_m));
         let slope = |axis| {
             Some(
