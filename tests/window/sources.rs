@@ -143,6 +143,8 @@ fn a_sequence_is_downloaded_from_a_loopback_server_and_opened() {
     surroundings.catalogue = vec![Sequence { name: "served".into(), url, description: "Three frames".into() }];
     let mut window = Window::open(Some("absent"), config(3), surroundings);
     window.click("served");
+    assert!(!home.path().join("cache").exists(), "nothing is fetched before the user agrees");
+    window.click("Download");
     window.see("served is ready to open");
     window.click("served");
     window.see("3 good");

@@ -38,7 +38,7 @@ pub fn figures(ui: &mut Ui, scan: &Scan) {
     ui.spacing_mut().item_spacing.y = 4.0;
 
     widgets::section(ui, "This frame");
-    let residual = format!("{:.1} mm", report.residual_m * 1e3);
+    let residual = residual_mm(report).map_or("–".into(), |residual_mm| format!("{residual_mm:.1} mm"));
     widgets::figure(ui, "Residual", residual, "RMS distance from the matched pixels to the map's surface");
     let inliers = format!("{:.0} %", report.inlier_fraction() * 100.0);
     widgets::figure(ui, "Inliers", inliers, "The share of all pixels that matched the map");
@@ -63,10 +63,16 @@ pub fn figures(ui: &mut Ui, scan: &Scan) {
     widgets::figure(ui, "Keyframes · loops", places, "Views kept for finding the way back, and places seen again");
 
     widgets::section(ui, "Residual by frame, mm");
-    let points = snapshot.summary.recent.iter().map(|report| [report.index as f64, f64::from(report.residual_m) * 1e3]);
+    ui.add_space(4.0);
+    let points = snapshot.summary.recent.iter().filter_map(|report| Some([report.index as f64, residual_mm(report)?]));
     let line = Line::new("Residual", points.collect::<PlotPoints>()).color(theme::ACCENT).fill(0.0).fill_alpha(0.1);
     let plot = super::plain_plot("residuals", (ui.available_height() - 12.0).clamp(90.0, 220.0));
     plot.label_formatter(|hover| super::point_label(hover, "mm")).show(ui, |plot| plot.line(line));
+}
+
+/// A frame without matches has none.
+fn residual_mm(report: &Report) -> Option<f64> {
+    (report.inlier_fraction() > 0.0).then(|| f64::from(report.residual_m) * 1e3)
 }
 
 /// A band with the status of each recent frame.

@@ -5,9 +5,9 @@ use depthloom_datasets::{
     Error,
     download::{Progress, Sequence},
 };
-use eframe::egui::Ui;
+use eframe::egui::{Popup, Response, Ui};
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -49,21 +49,34 @@ impl Downloads {
             let state = match (&folder, &download) {
                 (Some(_), _) => "Downloaded",
                 (None, Some(_)) => "Downloading; click to stop",
-                (None, None) => "Click to download",
+                (None, None) => "Not downloaded",
             };
             if download.is_some() {
                 ui.ctx().request_repaint_after_secs(0.2);
             }
-            if super::entry(ui, &sequence.name, &format!("{state} · {}", sequence.description)).clicked() {
-                match (&folder, &download) {
-                    (Some(folder), _) => chosen = Some(Target::source(folder.display().to_string())),
-                    (None, Some((cancel, _))) => cancel.store(true, Relaxed),
-                    (None, None) => *download = Some(start(sequence.clone(), self.cache_dir.clone(), &self.notifier)),
+            let entry = super::entry(ui, &sequence.name, &format!("{state} · {}", sequence.description));
+            match (&folder, &download) {
+                (Some(folder), _) if entry.clicked() => chosen = Some(Target::source(folder.display().to_string())),
+                (None, Some((cancel, _))) if entry.clicked() => cancel.store(true, Relaxed),
+                (None, None) if agreed(&entry, sequence, &self.cache_dir) => {
+                    *download = Some(start(sequence.clone(), self.cache_dir.clone(), &self.notifier));
                 }
+                _ => {}
             }
         }
         chosen
     }
+}
+
+/// Asks first: an archive is large, and comes from another party's server.
+fn agreed(entry: &Response, sequence: &Sequence, cache_dir: &Path) -> bool {
+    let question = Popup::from_toggle_button_response(entry).gap(4.0).show(|ui| {
+        ui.set_width(entry.rect.width() - 18.0);
+        widgets::hint(ui, format!("From {}", sequence.url));
+        widgets::hint(ui, format!("Into {}", cache_dir.display()));
+        ui.add(widgets::primary("Download")).clicked()
+    });
+    question.is_some_and(|answer| answer.inner)
 }
 
 fn start(sequence: Sequence, cache_dir: PathBuf, notifier: &Notifier) -> (Arc<AtomicBool>, JoinHandle<()>) {

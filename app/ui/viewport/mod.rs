@@ -172,7 +172,7 @@ impl Viewport {
         }
         if let Some(report) = pass.scan.latest() {
             let colour = if report.reason.is_some() { theme::status_colour(report.status) } else { Color32::WHITE };
-            overlay.frustum(&report.world_from_camera, &lens, size_m, 1.5, colour);
+            overlay.frustum(&report.world_from_camera, &lens, size_m, 2.0, colour);
         }
         if let Some([x0, y0, z0, x1, y1, z1]) = pass.config.export.crop_m {
             overlay.cuboid([[x0, y0, z0], [x1, y1, z1]], 1.5, theme::PINK);

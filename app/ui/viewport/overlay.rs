@@ -69,7 +69,7 @@ impl Overlay {
     fn stroke(&self, points: Vec<Pos2>, width: f32, colour: Color32) {
         if points.len() > 1 {
             // The dark edge keeps a line legible on a bright wall.
-            self.painter.line(points.clone(), Stroke::new(width + 1.5, Color32::from_black_alpha(100)));
+            self.painter.line(points.clone(), Stroke::new(width + 1.5, Color32::from_black_alpha(130)));
             self.painter.line(points, Stroke::new(width, colour));
         }
     }
