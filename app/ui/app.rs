@@ -11,7 +11,7 @@ use super::{
     textures::Textures,
     theme,
     viewport::Viewport,
-    worker::{Wanted, Worker},
+    worker::{Command, Wanted, Worker},
 };
 use crate::config::Config;
 use depthloom_pipeline::{Gpu, Settings};
@@ -168,6 +168,9 @@ impl eframe::App for App {
         }
         if let Some(scan) = &mut self.scan {
             scan.sync(wanted, &self.config);
+            if ctx.input(|input| !input.events.is_empty()) {
+                scan.worker.send(Command::Busy);
+            }
         }
     }
 }

@@ -117,7 +117,7 @@ impl Window {
 
     /// The frames taken so far.
     pub fn position(&self) -> Option<usize> {
-        let count = |text: &String| text.split_once(" / ").or(text.split_once(" frames"))?.0.parse().ok();
+        let count = |text: &String| text.trim_start_matches("Frame ").split([' ', ',']).next()?.parse().ok();
         self.texts().iter().find_map(count)
     }
 

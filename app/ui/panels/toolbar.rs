@@ -87,7 +87,7 @@ fn progress(ui: &mut Ui, Pass { scan, .. }: &Pass) {
     let Some(count) = scan.opened.source.as_ref().and_then(|source| source.frame_count) else {
         let recorded = scan.snapshot.recorded_frames.map(|frames| format!(", {frames} recorded")).unwrap_or_default();
         ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
-            ui.weak(format!("{position} frames{recorded}"))
+            ui.weak(format!("Frame {position}{recorded}"))
         });
         return;
     };

@@ -104,7 +104,7 @@ impl Engine {
             for command in received.into_iter().chain(self.link.commands.try_iter()).collect::<Vec<_>>() {
                 self.attempt(|engine| engine.obey(command));
             }
-            if self.playing || self.steps > 0 {
+            if self.next_frame_at().is_some_and(|due| due <= Instant::now()) {
                 self.attempt(Self::advance);
             }
             self.autosave.save_if_due(self.subject.pipeline(), &self.link.notifier);
@@ -118,9 +118,13 @@ impl Engine {
 
     /// `None` if only a command can bring more work.
     fn next_work_at(&self) -> Option<Instant> {
-        let frame_due = self.early.as_ref().and_then(|frame| self.take.clock.due(frame.time_s));
-        let frame_at = (self.playing || self.steps > 0).then(|| frame_due.unwrap_or_else(Instant::now));
-        [frame_at, self.next_snapshot_at(), self.sharpen_at(), self.autosave.due()].into_iter().flatten().min()
+        [self.next_frame_at(), self.next_snapshot_at(), self.sharpen_at(), self.autosave.due()].into_iter().flatten().min()
+    }
+
+    fn next_frame_at(&self) -> Option<Instant> {
+        let due = self.early.as_ref().and_then(|frame| self.take.clock.due(frame.time_s));
+        let due = due.max(self.backlog.window_turn_ends()).filter(|_| self.playing);
+        (self.playing || self.steps > 0).then(|| due.unwrap_or_else(Instant::now))
     }
 
     fn next_snapshot_at(&self) -> Option<Instant> {
@@ -145,12 +149,14 @@ impl Engine {
     }
 
     fn obey(&mut self, command: Command) -> Result<()> {
-        if matches!(command, Command::Seen) {
-            return Ok(());
+        if !matches!(command, Command::Seen | Command::Busy) {
+            (self.stale, self.publish_at) = (true, Instant::now());
         }
-        (self.stale, self.publish_at) = (true, Instant::now());
         match command {
             Command::Seen => {}
+            // A camera does not wait, so its frames go first.
+            Command::Busy if self.subject.run().is_some_and(|run| run.feed.info.live) => {}
+            Command::Busy => self.backlog.give_way(Instant::now()),
             Command::TogglePlay => self.set_playing(!self.playing),
             Command::Play(on) => self.set_playing(on),
             Command::Step => {

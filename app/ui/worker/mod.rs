@@ -76,6 +76,8 @@ pub enum Command {
     Show(Wanted),
     /// The last snapshot has been taken.
     Seen,
+    /// The user is working the window.
+    Busy,
     /// The user is done with the scan, so its autosave can go.
     Discard,
 }

@@ -12,6 +12,9 @@ const LONGEST_GAP_S: f64 = 1.0;
 const METER_SPAN: Duration = Duration::from_secs(3);
 /// Half a frame of the display.
 const QUEUE_LIMIT: Duration = Duration::from_millis(8);
+/// A frame that takes longer holds up the window noticeably.
+const SLOW_FRAME: Duration = Duration::from_millis(50);
+const LONGEST_TURN: Duration = Duration::from_millis(500);
 
 /// Plays stamps at the recorded rate.
 #[derive(Default)]
@@ -72,11 +75,12 @@ impl Meter {
 pub struct Backlog {
     frame_cost: Duration,
     queued: Option<(Instant, u32)>,
+    window_turn_ends: Option<Instant>,
 }
 
 impl Default for Backlog {
     fn default() -> Self {
-        Self { frame_cost: QUEUE_LIMIT, queued: None }
+        Self { frame_cost: QUEUE_LIMIT, queued: None, window_turn_ends: None }
     }
 }
 
@@ -85,7 +89,19 @@ impl Backlog {
     pub fn add(&mut self, now: Instant) -> bool {
         let (_, frames) = self.queued.get_or_insert((now, 0));
         *frames += 1;
+        self.window_turn_ends = None;
         self.frame_cost * (*frames + 1) > QUEUE_LIMIT
+    }
+
+    /// After a slow frame, leaves the adapter to the window for about as long, once.
+    pub fn give_way(&mut self, now: Instant) {
+        if self.frame_cost > SLOW_FRAME {
+            self.window_turn_ends.get_or_insert(now + self.frame_cost.min(LONGEST_TURN));
+        }
+    }
+
+    pub fn window_turn_ends(&self) -> Option<Instant> {
+        self.window_turn_ends
     }
 
     /// Notes that the queue has been waited for.
@@ -126,6 +142,8 @@ mod tests {
             assert!(backlog.add(start));
             backlog.clear(start + Duration::from_micros(cost_us));
             assert_eq!((1..).find(|_| backlog.add(start)), Some(expected));
+            backlog.give_way(start);
+            assert_eq!(backlog.window_turn_ends().is_some(), expected == 1);
         }
     }
 }
