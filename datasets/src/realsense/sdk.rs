@@ -108,7 +108,12 @@ pub(super) fn connect(target: &mut Target) -> Result<(Box<dyn Link>, Setup)> {
     let mut requests =
         modes::by_preference(camera.is_some_and(|camera| camera.is_on_usb_2())).map(|mode| request(target, mode));
     let config = requests.find(|config| config.as_ref().map_or(true, |config| pipeline.can_resolve(config)));
-    let config = config.ok_or_else(|| failure("the device offers no depth stream"))??;
+    let config = config.ok_or_else(|| match &target {
+        Target::File(path) => {
+            Error::file(path, "the SDK finds no depth stream in it; the path alone reads it without the SDK")
+        }
+        _ => Error::Source("the camera offers no depth stream; if another program uses it, close that".into()),
+    })??;
     let pipeline = pipeline.start(Some(config)).map_err(failure)?;
 
     let sensors = pipeline.profile().device().sensors();

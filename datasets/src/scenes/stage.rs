@@ -73,10 +73,7 @@ fn time_s(index: usize) -> f64 {
 
 /// The same horizontal field of view and pixel shape in an image of another size.
 fn resized(lens: &Lens, [width, height]: [u32; 2]) -> Lens {
-    let scale = f64::from(width) / f64::from(lens.width);
-    let centre = |old: f64, from: u32, to: u32| (old - f64::from(from - 1) / 2.0) * scale + (f64::from(to) - 1.0) / 2.0;
-    let [cx, cy] = [centre(lens.cx, lens.width, width), centre(lens.cy, lens.height, height)];
-    Lens::pinhole(width, height, [lens.fx * scale, lens.fy * scale, cx, cy])
+    crate::open::resized(&Lens::pinhole(width.max(1), height.max(1), [1.0; 4]), lens)
 }
 
 /// A script in front of a camera. Its world frame is the first camera's.
@@ -170,7 +167,7 @@ impl TrueSurface for Stage {
 
     fn seen_points_m(&self, frames: &[usize]) -> Vec<[f32; 3]> {
         let Calibration { depth, range_m: [near_m, far_m], .. } = self.calibration;
-        let lens = resized(&depth, [SEEN_WIDTH, (SEEN_WIDTH * depth.height / depth.width).max(1)]);
+        let lens = resized(&depth, [SEEN_WIDTH, SEEN_WIDTH * depth.height / depth.width]);
         let unproject = self.projection(&lens).try_inverse().unwrap_or_default();
         let world_from_scene = self.scene_from_world.inverse().cast::<f32>();
         let (mut cells, mut points) = (HashSet::new(), Vec::new());
