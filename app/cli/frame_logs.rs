@@ -44,7 +44,7 @@ pub fn slambench(out: &mut dyn Write, reports: &[Report], host_times: &[HostTime
         for (stage, ms) in Stage::ALL.iter().zip(report.stages_ms.unwrap_or_default()) {
             let phase = match stage {
                 Stage::Filter => 0,
-                Stage::Pyramid | Stage::Normals | Stage::Track => 1,
+                Stage::Normals | Stage::Track => 1,
                 Stage::Allocate | Stage::Integrate => 2,
                 Stage::Raycast => 3,
             };

@@ -10,6 +10,7 @@ pub struct Gpu {
     pub device: wgpu::Device,
     /// Its queue. Use [`Gpu::submit`] to submit.
     pub queue: wgpu::Queue,
+    is_software: bool,
     pub(crate) kernels: Arc<KernelCache>,
     shared: Arc<Shared>,
 }
@@ -31,7 +32,8 @@ impl Gpu {
 
     /// Uses the caller's device. WebGPU's default limits suffice; [`Gpu::device_descriptor`] adds timestamps.
     pub fn from_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { device, queue, kernels: Arc::default(), shared: Arc::default() }
+        let is_software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        Self { device, queue, is_software, kernels: Arc::default(), shared: Arc::default() }
     }
 
     /// Replaces the device's error handlers, so that its failures come back as [`Error::Gpu`] and not as panics.
@@ -89,7 +91,7 @@ impl Gpu {
 
     /// Whether shaders run on the CPU.
     pub fn is_software(&self) -> bool {
-        self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
+        self.is_software
     }
 
     /// Keeps other threads from submitting while the guard lives, as configuring a surface requires.

@@ -1,7 +1,7 @@
 //! The sparse map's GPU memory, and its growth. `common/map.wgsl` describes the layout.
 
-use crate::compute::{Bindings, layout::gpu_structs};
-use crate::{Calibration, Error, Gpu, MapUsage, Result, Settings};
+use crate::compute::{Bindings, Dispatch, Kernel, layout::gpu_structs};
+use crate::{Calibration, Gpu, MapUsage, Result, Settings};
 
 gpu_structs! {
     struct MapLayout in ALLOCATE {
@@ -74,32 +74,29 @@ impl Map {
         Self { layout, least_truncation_m, counts, bricks, atlases, bindings }
     }
 
-    /// Makes it half as large again. `counts` must be those of the last work submitted.
-    pub(crate) fn grow(&mut self, gpu: &Gpu, counts: MapCounts, limit_mb: u32) -> Result<()> {
-        if !self.can_grow(limit_mb) {
-            return Err(Error::MapFull { limit_mb: limit_mb.into() });
-        }
-        let layers = (self.layers() * 3).div_ceil(2).min(max_layers(self.is_coloured(), limit_mb));
-        let grown =
-            Self::allocate(gpu, self.layout, self.least_truncation_m, self.counts.clone(), self.is_coloured(), layers);
+    /// What allocates an empty map half as large again, on any thread; `None` at the limit.
+    pub(crate) fn larger(&self, gpu: &Gpu, limit_mb: u32) -> Option<impl FnOnce() -> Self + use<>> {
+        let (gpu, counts, coloured) = (gpu.clone(), self.counts.clone(), self.is_coloured());
+        let (layout, least_truncation_m) = (self.layout, self.least_truncation_m);
+        let layers = (self.layers() * 3).div_ceil(2).min(max_layers(coloured, limit_mb));
+        (layers > self.layers()).then_some(move || {
+            reindex_kernel(&gpu);
+            Self::allocate(&gpu, layout, least_truncation_m, counts, coloured, layers)
+        })
+    }
+
+    /// Fills the map that `larger` made, which then takes this one's place. `counts` must be those of the last work submitted.
+    pub(crate) fn copy_into(&self, gpu: &Gpu, larger: &Self, counts: MapCounts) {
         let bricks = self.usage(counts).bricks;
         gpu.queue.write_buffer(&self.counts, 0, bytemuck::bytes_of(&MapCounts { bricks, ..Default::default() }));
         let mut encoder = gpu.encoder();
-        encoder.copy_buffer_to_buffer(&self.bricks, 0, &grown.bricks, 0, self.bricks.size());
-        for (old, new) in self.atlases.iter().zip(&grown.atlases) {
+        encoder.copy_buffer_to_buffer(&self.bricks, 0, &larger.bricks, 0, self.bricks.size());
+        for (old, new) in self.atlases.iter().zip(&larger.atlases) {
             let (old, new) = (old.texture(), new.texture());
             encoder.copy_texture_to_texture(old.as_image_copy(), new.as_image_copy(), old.size());
         }
-        let reindex =
-            gpu.kernel(&depthloom_shaders::ALLOCATE, "reindex", &[]).over(gpu, &grown.bindings, [bricks, 1, 1]);
-        reindex.record(&mut encoder.begin_compute_pass(&Default::default()));
+        Dispatch::record_all(&[reindex_kernel(gpu).over(gpu, &larger.bindings, [bricks, 1, 1])], &mut encoder);
         gpu.submit(encoder.finish());
-        *self = grown;
-        gpu.check()
-    }
-
-    pub(crate) fn can_grow(&self, limit_mb: u32) -> bool {
-        self.layers() < max_layers(self.is_coloured(), limit_mb)
     }
 
     /// Whether the next few frames might not fit.
@@ -162,6 +159,10 @@ impl Map {
     fn layers(&self) -> u32 {
         self.layout.capacity / LAYER_BRICKS
     }
+}
+
+fn reindex_kernel(gpu: &Gpu) -> Kernel {
+    gpu.kernel(&depthloom_shaders::ALLOCATE, "reindex", &[])
 }
 
 /// A surface fills about 70 bricks of a page, so this keeps the table about a tenth full.

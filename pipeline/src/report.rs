@@ -96,7 +96,6 @@ impl Outcome {
 #[allow(missing_docs)]
 pub enum Stage {
     Filter,
-    Pyramid,
     Normals,
     Track,
     Allocate,
@@ -106,18 +105,18 @@ pub enum Stage {
 
 impl Stage {
     /// In the order of [`Report::stages_ms`].
-    pub const ALL: [Self; 7] =
-        [Self::Filter, Self::Pyramid, Self::Normals, Self::Track, Self::Allocate, Self::Integrate, Self::Raycast];
+    pub const ALL: [Self; 6] =
+        [Self::Filter, Self::Normals, Self::Track, Self::Allocate, Self::Integrate, Self::Raycast];
 
     /// One word, for a column or a JSON key.
     pub fn key(self) -> &'static str {
-        ["filter", "pyramid", "normals", "track", "allocate", "integrate", "raycast"][self as usize]
+        ["filter", "normals", "track", "allocate", "integrate", "raycast"][self as usize]
     }
 
     /// The KFusion stages that the span covers.
     pub fn name(self) -> &'static str {
         match self {
-            Self::Filter => "mm2meters, bilateral filter",
+            Self::Filter => "mm2meters, bilateral filter, pyramid",
             Self::Normals => "depth2vertex, vertex2normal",
             Self::Track => "track, reduce, check",
             _ => self.key(),

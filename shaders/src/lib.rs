@@ -44,14 +44,13 @@ macro_rules! shaders {
 shaders! {
     // A frame's stages
     MM2METERS = "mm2meters" with ["rigid", "params"];
-    BILATERAL_FILTER = "bilateral_filter" with ["rigid", "params", "depth_image"];
-    SRAD = "srad" with ["rigid", "params", "depth_image"];
-    PYRAMID = "pyramid" with ["rigid", "params", "depth_image"];
+    BILATERAL_FILTER = "bilateral_filter" with ["rigid", "params", "pyramid"];
+    SRAD = "srad" with ["rigid", "params", "pyramid"];
     VERTEX2NORMAL = "vertex2normal" with ["rigid", "params", "surfel"];
     LUMA = "luma" with ["rigid", "params", "surfel", "colour_image"];
     TRACK = "track" with [
         "rigid", "params", "surfel", "camera", "map", "colour_image",
-        "association", "reduce", "solve", "estimate", "residuals"
+        "association", "reduce", "solve", "estimate", "residuals", "registration"
     ];
     SAMPLE = "sample" with ["rigid", "params", "surfel", "camera", "camera_uniform", "colour_image"];
     ALLOCATE = "allocate" with ["rigid", "params", "surfel", "camera", "camera_uniform", "map", "band"];

@@ -38,5 +38,5 @@ fn bilateral_filter(@builtin(global_invocation_id) id: vec3u) {
         }
     }
     let filtered_m = select(vec4f(0.0), centres_m + shifts_m / weights, centres_m > vec4f(0.0));
-    store_block(params.levels[0], params.levels[1], block, filtered_m);
+    store_pyramid(block, filtered_m);
 }

@@ -14,7 +14,7 @@ fn mm2meters(@builtin(global_invocation_id) id: vec3u) {
     let shift = clamp((distort(sensor, ideal) - ideal) * sensor.focal, vec2f(-1e5), vec2f(1e5));
     let source = pixel * params.subsample + vec2i(floor(shift + 0.5));
     let inside = contains(sensor.size, source);
-    let index = select(0u, u32(source.y * sensor.size.x + source.x), inside);
+    let index = select(0u, u32(source.y / params.row_step * sensor.size.x + source.x), inside);
     let raw = (depth_words[index / 2u] >> (index % 2u * 16u)) & 0xffffu;
     let depth_m = f32(raw) * params.metres_per_unit;
     let valid = inside && raw != 0xffffu && depth_m >= params.depth_range_m.x && depth_m <= params.depth_range_m.y;

@@ -2,9 +2,12 @@
 
 override COLOURED: bool = false;
 
+const INTRUDER_WEIGHT = 0.03;
+
 @group(0) @binding(10) var depth_in: texture_2d<f32>;
 @group(0) @binding(13) var surface: texture_2d<u32>;
-@group(0) @binding(14) var samples: texture_storage_2d<rgba32uint, write>;
+@group(0) @binding(14) var reference: texture_2d<u32>;
+@group(0) @binding(15) var samples: texture_storage_2d<rgba32uint, write>;
 
 // Walks from the point towards the colour camera, in even steps across the depth image, looking for a nearer surface.
 fn hidden_from_colour_camera(point: vec3f) -> bool {
@@ -39,6 +42,15 @@ fn register_colour(vertex: vec3f) -> vec4f {
     return vec4f(rgb, f32(contains(sensor.size, pixel) && !is_blank(pixel) && !hidden_from_colour_camera(vertex)));
 }
 
+// Whether the vertex lies in space that the map has seen to be free. It may be moving, and should not be trusted soon.
+fn intrudes(vertex: vec3f) -> bool {
+    let point = transform(camera.previous_from_camera, vertex);
+    let landing = nearest_pixel(params.reference, point);
+    let seen = load_surfel(reference, params.reference, landing);
+    let gap_m = dot(seen.normal, point - depth2vertex(params.reference, landing, seen.depth_m));
+    return contains(params.reference.size, landing) && gap_m > 8.0 * sigma_m(vertex.z);
+}
+
 @compute @workgroup_size(32, 4)
 fn sample_frame(@builtin(global_invocation_id) id: vec3u) {
     let level = params.levels[0];
@@ -58,6 +70,7 @@ fn sample_frame(@builtin(global_invocation_id) id: vec3u) {
         let facing = dot(normal, towards_camera);
         surfel.normal = normalize(normal + max(0.15 - facing, 0.0) * towards_camera);
         surfel.weight *= select(0.25 * fine.weight, 1.0, interior) * max(facing, 0.1) * noise_weight(depth_m);
+        surfel.weight *= select(1.0, INTRUDER_WEIGHT, intrudes(depth2vertex(level, pixel, depth_m)));
     }
     if COLOURED && params.has_colour != 0u && depth_m > 0.0 {
         surfel.colour = register_colour(depth2vertex(level, pixel, depth_m));

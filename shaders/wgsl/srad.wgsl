@@ -36,5 +36,5 @@ fn srad(@builtin(global_invocation_id) id: vec3u) {
     let block = vec2i(id.xy);
     let corner = 2 * block;
     let block_m = vec4f(diffuse(corner), diffuse(corner + vec2i(1, 0)), diffuse(corner + vec2i(0, 1)), diffuse(corner + vec2i(1, 1)));
-    store_block(params.levels[0], params.levels[1], block, block_m);
+    store_pyramid(block, block_m);
 }

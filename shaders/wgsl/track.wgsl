@@ -56,6 +56,7 @@ fn iterate(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) 
     add_depth_residuals(estimate, first, count);
     if PHOTOMETRIC && params.has_colour != 0u {
         add_colour_residuals(estimate, first, count);
+        add_edge_contrast(estimate, first, count);
     }
     reduce(thread, THREADS);
     if thread < ROWS {
@@ -115,7 +116,7 @@ fn check(@builtin(local_invocation_index) thread: u32) {
     var next = Camera(
         camera.world_from_camera, estimate.reference_from_camera, Twist(),
         estimate.failures, estimate.matched, estimate.residual_m, estimate.misfit, estimate.weakness,
-        camera.gain, estimate.iterations, verdict.reason, u32(verdict.lost),
+        camera.gain, estimate.iterations, verdict.reason, u32(verdict.lost), estimate.edge_contrast,
     );
     if !verdict.lost {
         next.world_from_camera = world_from_camera;

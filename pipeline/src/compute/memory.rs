@@ -2,7 +2,10 @@
 
 use crate::{Error, Gpu, Result};
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 use wgpu::{BufferUsages, TextureUsages};
+
+const LONGEST_POLLING: Duration = Duration::from_millis(1);
 
 impl Gpu {
     /// A zeroed buffer that shaders can use as storage or uniforms, and that can be copied both ways.
@@ -155,13 +158,17 @@ impl Mapping {
     }
 
     pub(crate) fn wait(self, gpu: &Gpu) -> Result<()> {
+        // Waking from a blocking wait takes about 0.1 ms, a quarter of a frame on a fast GPU, so a short wait polls.
+        let poll_until = Instant::now() + if gpu.is_software() { Duration::ZERO } else { LONGEST_POLLING };
         // Another thread's poll may be the one that runs the callback, a moment after ours returns.
         loop {
             if let Some(outcome) = self.outcome.get() {
                 gpu.check()?;
                 return outcome.clone().map_err(|error| Error::Gpu(error.to_string()));
             }
-            gpu.wait(self.submission.clone())?;
+            if Instant::now() >= poll_until || gpu.device.poll(wgpu::PollType::Poll).is_err() {
+                gpu.wait(self.submission.clone())?;
+            }
         }
     }
 }

@@ -23,6 +23,8 @@ gpu_structs! {
         iterations: u32,
         reason: u32,
         lost: u32,
+        edge_contrast: [f32; 2],
+        _pad: [f32; 2],
     }
 }
 

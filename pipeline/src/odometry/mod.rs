@@ -1,6 +1,8 @@
 //! The front end: tracks each frame against the map and fuses it, with several frames in flight.
 
+mod background;
 mod camera;
+mod growth;
 mod images;
 mod job;
 mod params;
@@ -14,6 +16,7 @@ use crate::compute::{Bindings, Dispatch};
 use crate::map::{Map, MapCounts};
 use crate::{Calibration, Error, Frame, Gpu, Pose, Report, Result, Settings};
 use camera::Camera;
+use growth::Growth;
 use images::Images;
 use job::{Job, Timing};
 pub(crate) use params::Level;
@@ -28,7 +31,7 @@ use std::sync::Arc;
 /// The report of frame n − `LAG` is on the host before frame n is submitted.
 pub(crate) const LAG: usize = 3;
 const SLOTS: usize = LAG + 1;
-const RECORDED_AHEAD: usize = 2;
+const RECORDED_AHEAD: usize = 3;
 
 /// Where a frame's pose comes from.
 #[derive(Debug, Clone, Copy)]
@@ -54,6 +57,7 @@ pub(crate) struct Odometry {
     role: Role,
     params: Params,
     map: Map,
+    growth: Growth,
     recorder: Recorder,
     slots: Vec<Slot>,
     /// The number of submissions; it selects the next slot.
@@ -88,6 +92,7 @@ impl Odometry {
             role,
             params,
             map,
+            growth: Growth::default(),
             recorder: Recorder::new(program),
             slots: (0..SLOTS).map(|_| Slot::new(gpu, depth_bytes, colour_bytes)).collect(),
             submitted: 0,
@@ -106,20 +111,13 @@ impl Odometry {
     pub(crate) fn push(&mut self, frame: Arc<Frame>, placement: Placement) -> Result<()> {
         let plan = self.plan(self.pushed, matches!(placement, Placement::Tracked));
         let mut job = Job::new(self.previous.as_ref(), self.pushed, frame, &self.calibration, plan, self.params)?;
-        job.params.colour_delay_s =
-            job.params.colour_delay_s * self.settings.colour_gap + self.settings.colour_offset_s;
         if self.held {
             job.params.min_match_fraction = 2.0;
         }
         // A placed camera would overwrite the tracked one that an overflow has frozen.
         let switching = self.in_flight.back().is_some_and(|last| last.plan.place != plan.place);
         self.wait_until_in_flight(if switching { 0 } else { LAG - 1 })?;
-        if self.counts.overflowed != 0
-            || self.map.is_nearly_full(self.counts) && self.map.can_grow(self.settings.map_memory_mb)
-        {
-            self.wait()?;
-            self.grow()?;
-        }
+        self.grow_ahead_of_need()?;
         if let Placement::Known { world_from_camera, weight } = placement {
             if !world_from_camera.to_matrix().iter().all(|value| value.is_finite()) {
                 return Err(Error::Frame("its pose is not finite".into()));
@@ -166,15 +164,14 @@ impl Odometry {
     }
 
     /// Goes on in another map, in whose frame the camera is at `new_from_old` times its pose. Waits for the frames in
-    /// flight, and returns the old map. The epilogue is kept: replace it if it uses the map.
-    pub(crate) fn swap_map(&mut self, map: Map, new_from_old: Pose) -> Result<Map> {
+    /// flight. The epilogue is kept: replace it if it uses the map.
+    pub(crate) fn swap_map(&mut self, map: Map, new_from_old: Pose) -> Result<()> {
         self.wait()?;
-        let old = std::mem::replace(&mut self.map, map);
-        self.counts = MapCounts::default();
-        self.rebind();
+        let stages = self.binder()(&map);
+        self.move_to(map, stages);
         let world_from_camera = (new_from_old * Pose::from(self.camera.world_from_camera)).into();
         self.restart_from(Camera { world_from_camera, ..self.camera });
-        Ok(old)
+        Ok(())
     }
 
     /// Waits for the frames in flight and gives up the map.
@@ -287,40 +284,14 @@ impl Odometry {
             stages_ms,
         });
         log::trace!(
-            "frame {}: misfit {:.3} weakness {:.3} gain {:.3}",
+            "frame {}: misfit {:.3} weakness {:.3} gain {:.3} contrast {:.2}",
             job.index,
             camera.misfit,
             camera.weakness,
-            camera.gain
+            camera.gain,
+            camera.edge_contrast[0] / camera.edge_contrast[1]
         );
         Ok(())
-    }
-
-    /// An overflow freezes the GPU's state just after that frame's tracking. Going on from there in a larger map
-    /// gives the result that a map of any size would have given.
-    fn grow_and_repeat(&mut self, mut overflowed: Job) -> Result<()> {
-        let mut later = Vec::new();
-        while let (slot, Some(job)) = (self.oldest_slot(), self.in_flight.pop_front()) {
-            self.slots[slot].result(&self.gpu)?;
-            later.push(job);
-        }
-        self.grow()?;
-        overflowed.plan.track = false;
-        std::iter::once(overflowed).chain(later).try_for_each(|job| self.submit(job))
-    }
-
-    fn grow(&mut self) -> Result<()> {
-        self.map.grow(&self.gpu, self.counts, self.settings.map_memory_mb)?;
-        self.counts = MapCounts::default();
-        self.rebind();
-        Ok(())
-    }
-
-    fn rebind(&mut self) {
-        let program = self.recorder.program_mut();
-        let tracks = self.role == Role::Tracking;
-        program.stages = Stages::new(&self.gpu, &self.calibration, &self.settings, &program.images, &self.map, tracks);
-        program.map_counts = self.map.counts().clone();
     }
 
     fn restart_from(&mut self, camera: Camera) {

@@ -54,7 +54,8 @@ gpu_structs! {
         frame_weight: f32,
         fade: f32,
         colour_rate: f32,
-        _pad: [f32; 2],
+        row_step: u32,
+        _pad: f32,
     }
 }
 
@@ -74,8 +75,8 @@ impl Params {
             levels,
             luma_levels: pyramid(colour.lens.averaged(luma_block)),
             reference,
-            depth_sensor: sensor(&calibration.depth, settings.undistort_depth, settings.rolling_shutter),
-            colour_sensor: sensor(&colour.lens, settings.undistort_colour, settings.rolling_shutter),
+            depth_sensor: sensor(&calibration.depth, settings.undistort, settings.rolling_shutter),
+            colour_sensor: sensor(&colour.lens, settings.undistort, settings.rolling_shutter),
             colour_from_depth: colour.colour_from_depth.into(),
             noise: [noise.base_m + settings.noise_floor_m, noise.growth_per_m, noise.best_depth_m],
             metres_per_unit: calibration.units_per_m.recip() as f32,
@@ -90,6 +91,11 @@ impl Params {
             allocation_stride: (4.0 * settings.voxel_size_m * levels[0].focal[0] / far_m.min(4.0)).clamp(1.0, 4.0)
                 as u32,
             subsample: settings.subsample,
+            row_step: if settings.undistort && calibration.depth.distortion != [0.0; 5] {
+                1
+            } else {
+                settings.subsample
+            },
             colour_stride_bytes: colour.stride_bytes,
             luma_block,
             occlusion_steps: (parallax_px / 2.0).ceil().min(48.0) as u32,

@@ -1,12 +1,12 @@
-//! Records the commands of coming frames on another thread: that takes as long as all the rest of a frame's host work.
+//! Records the commands of coming frames on other threads: on a fast GPU that takes as long as a whole frame.
 
+use super::background::Background;
 use super::program::Program;
 use super::slot::SlotHandles;
 use super::stages::Plan;
 use crossbeam_channel::{Receiver, Sender};
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::thread::JoinHandle;
 
 type Order = (Arc<Program>, Plan, SlotHandles, Sender<wgpu::CommandBuffer>);
 
@@ -14,19 +14,22 @@ pub(super) struct Recorder {
     program: Arc<Program>,
     /// For the next frames, in order.
     expected: VecDeque<(Plan, Receiver<wgpu::CommandBuffer>)>,
-    worker: Option<(Sender<Order>, JoinHandle<()>)>,
+    /// Dropped before the threads, which ends them.
+    orders: Sender<Order>,
+    _threads: [Background<()>; 2],
 }
 
 impl Recorder {
     pub fn new(program: Program) -> Self {
         let (orders, inbox) = crossbeam_channel::bounded::<Order>(8);
-        let thread = std::thread::spawn(move || {
+        let record = |inbox: Receiver<Order>| {
             for (program, plan, slot, reply) in inbox {
                 // The order may have been withdrawn.
                 let _ = reply.send(program.record_frame(plan, &slot));
             }
-        });
-        Self { program: Arc::new(program), expected: VecDeque::new(), worker: Some((orders, thread)) }
+        };
+        let threads = [inbox.clone(), inbox].map(|inbox| Background::start(move || record(inbox)));
+        Self { program: Arc::new(program), expected: VecDeque::new(), orders, _threads: threads }
     }
 
     pub fn program(&self) -> &Program {
@@ -47,22 +50,11 @@ impl Recorder {
 
     /// Orders those of the next frames that are not yet ordered.
     pub fn expect<'a>(&mut self, frames: impl Iterator<Item = (Plan, &'a SlotHandles)>) {
-        let Some((orders, _)) = &self.worker else { return };
         for (plan, slot) in frames.skip(self.expected.len()) {
             let (reply, commands) = crossbeam_channel::bounded(1);
-            // If the thread has died, `take` records the frame itself.
-            let _ = orders.send((self.program.clone(), plan, slot.clone(), reply));
+            // If the threads have died, `take` records the frame itself.
+            let _ = self.orders.send((self.program.clone(), plan, slot.clone(), reply));
             self.expected.push_back((plan, commands));
-        }
-    }
-}
-
-/// Joins the thread, so that it cannot be inside the driver when the process ends.
-impl Drop for Recorder {
-    fn drop(&mut self) {
-        if let Some((orders, thread)) = self.worker.take() {
-            drop(orders);
-            let _ = thread.join();
         }
     }
 }

@@ -71,13 +71,14 @@ impl Slot {
     pub fn fill(&mut self, gpu: &Gpu, params: &Params, camera: &Camera, depth: &[u16], colour: &[u8]) -> Result<()> {
         self.upload_mapping.take().map_or(Ok(()), |mapping| mapping.wait(gpu))?;
         let mut mapped = self.handles.upload.get_mapped_range_mut(..).map_err(|error| Error::Gpu(error.to_string()))?;
-        let parts = [
+        let row_bytes = 2 * params.depth_sensor.size[0] as usize;
+        let rows = bytemuck::cast_slice(depth).chunks(row_bytes).step_by(params.row_step as usize);
+        let others = [
             (0, bytemuck::bytes_of(params)),
             (CAMERA_AT, bytemuck::bytes_of(camera)),
-            (DEPTH_AT, bytemuck::cast_slice(depth)),
             (self.handles.colour_at, colour),
         ];
-        for (offset, bytes) in parts {
+        for (offset, bytes) in (DEPTH_AT..).step_by(row_bytes).zip(rows).chain(others) {
             mapped.slice(offset..offset + bytes.len()).copy_from_slice(bytes);
         }
         drop(mapped);

@@ -61,7 +61,7 @@ fn steps(
     photometric: bool,
     tracks: bool,
 ) -> Vec<Step> {
-    use Stage::{Allocate, Filter, Integrate, Normals, Pyramid, Raycast};
+    use Stage::{Allocate, Filter, Integrate, Normals, Raycast};
     let per = |[width, height]: [u32; 2], n: u32| Size::Threads([width.div_ceil(n), height.div_ceil(n), 1]);
     let (finest, luma) = (params.levels[0].size, params.luma_levels[0].size);
     let (input, fuse): (Condition, Condition) = (|plan| plan.input, |plan| plan.fuse);
@@ -78,15 +78,20 @@ fn steps(
                 .map(|step| Step::new(Filter, input, wgsl::SRAD, "srad", per(finest, 2)).with(step)),
         ),
     }
-    steps.extend(photometric.then(|| Step::new(Pyramid, track_colour, wgsl::LUMA, "coarse_luma_levels", per(luma, 4))));
-    steps.push(Step::new(Pyramid, input, wgsl::PYRAMID, "coarse_levels", per(params.levels[2].size, 2)));
+    steps.extend(photometric.then(|| Step::new(Normals, track_colour, wgsl::LUMA, "coarse_luma_levels", per(luma, 4))));
     steps.push(Step::new(Normals, input, wgsl::VERTEX2NORMAL, "vertex2normal", Size::Threads(extent(&params.levels))));
     if tracks {
         steps.extend(tracker::steps(gpu, params, settings));
     }
     steps.push(Step::new(Allocate, fuse, wgsl::SAMPLE, "sample_frame", per(finest, 1)));
     steps.push(Step::new(Allocate, fuse, wgsl::ALLOCATE, "allocate", per(finest, params.allocation_stride)));
-    steps.push(Step::new(Allocate, |_| true, wgsl::CULL, "cull", Size::Threads([map.capacity(), 1, 1])));
+    steps.push(Step::new(
+        Allocate,
+        |_| true,
+        wgsl::CULL,
+        "cull",
+        Size::Threads([map.capacity() * cull_sharers(gpu), 1, 1]),
+    ));
     steps.push(Step::new(
         Integrate,
         fuse,
@@ -123,8 +128,13 @@ pub(super) fn constants(
         ("PHOTOMETRIC", is_photometric(calibration, settings, map).into()),
         ("PIXEL_FORMAT", calibration.colour.map_or(0, |colour| colour.format as u8).into()),
         ("THREADS", tracker::threads(gpu).into()),
+        ("SHARERS", cull_sharers(gpu).into()),
         map.constant(),
     ]
+}
+
+fn cull_sharers(gpu: &Gpu) -> u32 {
+    if gpu.is_software() { 1 } else { 8 }
 }
 
 fn is_photometric(calibration: &Calibration, settings: &Settings, map: &Map) -> bool {

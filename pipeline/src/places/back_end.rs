@@ -280,9 +280,7 @@ impl BackEnd {
     fn swap_map(&mut self, front: &mut FrontEnd, map: Map, new_from_old: &[Pose]) -> Result<()> {
         let here = self.selector.anchor.map_or(Pose::identity(), |anchor| new_from_old[anchor]);
         self.update_merging(front);
-        let old = front.odometry.swap_map(map, here)?;
-        // Freeing GPU memory takes long enough to show in a frame's latency.
-        self.workers.start(move || drop(old));
+        front.odometry.swap_map(map, here)?;
         self.store.correct(new_from_old);
         self.selector.follow_correction(&here);
         self.corrections += 1;

@@ -29,16 +29,10 @@ settings! {
         live far_m: f32 = 0.0, "m", 0.0..=50.0;
         /// Filter that smooths depth for tracking.
         fixed depth_filter: DepthFilter = DepthFilter::Bilateral, "";
-        /// Remove the depth lens's distortion, where the source states it.
-        fixed undistort_depth: bool = true, "";
-        /// Allow for the colour lens's distortion, where the source states it.
-        fixed undistort_colour: bool = true, "";
-        /// Share of a rolling shutter's stated readout time to allow for.
-        fixed rolling_shutter: f32 = 1.0, "", -2.0..=2.0;
-        /// Share of the gap between depth and colour stamps to allow for.
-        fixed colour_gap: f32 = 1.0, "", -2.0..=2.0;
-        /// Offset.
-        fixed colour_offset_s: f32 = 0.0, "s", -2.0..=2.0;
+        /// Remove lens distortion, where the source states it.
+        fixed undistort: bool = true, "";
+        /// Share of a rolling shutter's stated readout time to allow for; the velocity that this rests on is noisy.
+        fixed rolling_shutter: f32 = 0.5, "", 0.0..=1.0;
         /// Use colour, in the map and for tracking.
         fixed colour: bool = true, "";
     }
@@ -48,17 +42,17 @@ settings! {
         /// Most iterations at full size.
         fixed iterations_full: u32 = 2, "iterations", 1..=50;
         /// Most iterations at half size.
-        fixed iterations_half: u32 = 4, "iterations", 0..=50;
+        fixed iterations_half: u32 = 3, "iterations", 0..=50;
         /// Most iterations at quarter size.
-        fixed iterations_quarter: u32 = 4, "iterations", 0..=50;
+        fixed iterations_quarter: u32 = 3, "iterations", 0..=50;
         /// Most iterations at one-eighth size.
-        fixed iterations_eighth: u32 = 6, "iterations", 0..=50;
+        fixed iterations_eighth: u32 = 10, "iterations", 0..=50;
         /// Raycast the reference at half size, if that leaves it 240 pixels wide or more.
         fixed half_size_raycast: bool = true, "";
         /// Farthest that a point may be from its match; robust tracking scales it by level and adds the noise.
-        live match_distance_m: f32 = 0.1, "m", 0.0..=1.0;
+        live match_distance_m: f32 = 0.15, "m", 0.0..=1.0;
         /// Least dot product of matched normals; robust tracking lowers it by the noise.
-        live min_normal_dot: f32 = 0.7, "", -1.0..=1.0;
+        live min_normal_dot: f32 = 0.4, "", -1.0..=1.0;
         /// Lost if fewer pixels match: a share of those with depth, or of all when not robust.
         live min_match_fraction: f32 = 0.15, "", 0.0..=1.0;
         /// Lost above this RMS residual, when not robust.
@@ -67,10 +61,10 @@ settings! {
         live max_misfit: f32 = 3.0, "sigmas", 0.0..=100.0;
         /// Added to the source's depth noise, for what the map cannot resolve.
         fixed noise_floor_m: f32 = 0.002, "m", 0.0001..=0.1;
-        /// Residual, against the frame's mean, at which a pixel counts half.
-        live outlier_threshold: f32 = 1.5, "", 0.1..=100.0;
+        /// Residual, against the frame's mean, at which a pixel counts a quarter.
+        live outlier_threshold: f32 = 3.5, "", 0.1..=100.0;
         /// How much colour counts against depth; 0 tracks on depth alone.
-        live colour_weight: f32 = 0.5, "", 0.0..=1000.0;
+        live colour_weight: f32 = 12.0, "", 0.0..=1000.0;
         /// Share of the last frame's motion that is expected to go on.
         live motion_carry: f32 = 0.9, "", 0.0..=1.0;
         /// A direction that gets less than this share of the evidence is weak.

@@ -31,7 +31,7 @@ impl Preset {
             Self::Fast => fast,
             Self::Kfusion => Settings {
                 subsample: 2,
-                undistort_depth: false,
+                undistort: false,
                 rolling_shutter: 0.0,
                 robust: false,
                 iterations_full: 10,
@@ -39,6 +39,7 @@ impl Preset {
                 iterations_quarter: 4,
                 iterations_eighth: 0,
                 half_size_raycast: false,
+                match_distance_m: 0.1,
                 min_normal_dot: 0.8,
                 voxel_size_m: 0.01875,
                 truncation_m: 0.1,

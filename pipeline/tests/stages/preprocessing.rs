@@ -119,7 +119,7 @@ fn a_distorted_lens_is_straightened() {
     let lens = Lens { distortion: [k1, k2, p1, p2, k3], ..LENS };
     // Each depth names its own pixel.
     let frame = Frame { time_s: 0.0, depth: (10_000..).take(lens.pixels()).collect(), colour: None };
-    let mut rig = Rig::new(&Calibration::new(lens, UNITS_PER_M), &Settings { undistort_depth: true, ..textbook() });
+    let mut rig = Rig::new(&Calibration::new(lens, UNITS_PER_M), &Settings { undistort: true, ..textbook() });
     rig.track(&frame);
     let found = rig.surfels("samples", lens, [0, 0]);
     for (u, v) in pixels(&lens) {

@@ -21,6 +21,7 @@ struct Camera {
     iterations: u32,
     reason: u32,
     lost: u32,
+    edge_contrast: vec2f, // running sums of the contrast across and beside depth edges
 }
 
 fn may_fuse() -> bool {

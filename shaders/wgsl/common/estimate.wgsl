@@ -11,11 +11,14 @@ const ASSESSING = 2u;
 const HOLD = 0.1;
 // The same in every direction, until the weak ones are known.
 const EARLY_HOLD = 1e-4;
+// Large errors of prediction are turns, so the coarsest level is slow to explain them by a shift.
+const COARSEST_POSITION_HOLD = 0.01;
 
 struct Estimate {
     reference_from_camera: Rigid,
     hold: Symmetric6,
     failures: vec4f,
+    edge_contrast: vec2f,
     matched: f32,
     residual_m: f32,
     misfit: f32,
@@ -40,6 +43,7 @@ fn first_estimate() -> Estimate {
     estimate.misfit = 4.0;
     estimate.colour_misfit = 0.05;
     estimate.gain = camera.gain;
+    estimate.edge_contrast = camera.edge_contrast;
     estimate.converged_level = 4u;
     return estimate;
 }
@@ -63,6 +67,7 @@ fn improve(previous: Estimate) -> Estimate {
         let symmetric = Symmetric6((hessian.tt + transpose(hessian.tt)) * 0.5, hessian.tr, (hessian.rr + transpose(hessian.rr)) * 0.5);
         let weak = square6(square6(scale6(inverse6(cholesky6(add6(symmetric, diagonal6(tau)), tau)), tau)));
         estimate.weakness = trace6(weak);
+        estimate.edge_contrast = 0.99 * previous.edge_contrast + totals[ERRORS].zw;
         estimate.hold = scale6(weak, HOLD / max(estimate.weakness / 6.0, 1.0));
         return estimate;
     }
@@ -71,12 +76,14 @@ fn improve(previous: Estimate) -> Estimate {
         vec3f(totals[TT].w, totals[TT + 1u].w, totals[TT + 2u].w) * t,
         vec3f(totals[RR].w, totals[RR + 1u].w, totals[RR + 2u].w) * r,
     );
+    var hold = previous.hold;
     if ROBUST {
+        hold.tt += diagonal6(select(0.0, COARSEST_POSITION_HOLD, previous.level == 3u)).tt;
         let astray = log_rigid(compose(previous.reference_from_camera, invert(predicted_motion())));
-        let pull = apply6(previous.hold, Twist(astray.linear, astray.angular * lever_m));
+        let pull = apply6(hold, Twist(astray.linear, astray.angular * lever_m));
         gradient = Twist(gradient.linear - pull.linear, gradient.angular - pull.angular);
     }
-    let scaled = solve6(cholesky6(add6(hessian, previous.hold), 1e-6), gradient);
+    let scaled = solve6(cholesky6(add6(hessian, hold), 1e-6), gradient);
     var step = Twist(scaled.linear, scaled.angular / lever_m);
     var size = sqrt(dot(step.linear, step.linear) + dot(step.angular, step.angular));
     // Written so that NaN fails too.

@@ -57,6 +57,7 @@ struct Params {
     frame_weight: f32,
     fade: f32,
     colour_rate: f32,
+    row_step: i32, // only every n-th row of raw depth is uploaded
 }
 
 @group(0) @binding(0) var<uniform> params: Params;

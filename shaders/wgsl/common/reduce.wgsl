@@ -9,7 +9,7 @@ const TT = 0u; // row TT + i: t[i] · (t, e)
 const RR = 3u; // row RR + i: r[i] · (r, e)
 const TR = 6u; // row TR + i: r[i] · t, and in w: matches, their weight, their depth
 const FAILURES = 9u; // outside the image, no reference, too far, wrong normal
-const ERRORS = 10u; // e², |e| / σ
+const ERRORS = 10u; // e², |e| / σ, and the contrast across and beside depth edges
 const COLOUR = 11u; // matches, |e|, the image's luma, the map's luma
 const ROWS = 12u;
 

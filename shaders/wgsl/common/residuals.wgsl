@@ -3,13 +3,16 @@
 // Brightness that changes by less than this from pixel to pixel may be noise.
 const MIN_LUMA_SLOPE = 1.5 / 255.0;
 const MIN_COLOUR_SIGMA = 1.5 / 255.0;
+// The map's colour is blurred, so its residuals have longer tails than those of depth.
+const COLOUR_OUTLIER_SHARE = 0.7;
 
 @group(0) @binding(15) var luma: texture_2d<f32>;
 
-// Cauchy's weight over the variance.
-fn robust_weight(residual: f32, sigma: f32) -> f32 {
-    let tolerated = residual / params.outlier_sigmas;
-    return 1.0 / (sigma * sigma + tolerated * tolerated);
+// Geman and McClure's weight, over the variance.
+fn robust_weight(residual: f32, sigma: f32, k: f32) -> f32 {
+    let tolerated = residual / k;
+    let root = sigma / (sigma * sigma + tolerated * tolerated);
+    return root * root;
 }
 
 // Rows first, without a division in the loop.
@@ -22,13 +25,17 @@ fn as_pixel(index: i32, width: i32) -> vec2i {
     return vec2i(index % width, index / width);
 }
 
+// The scale follows the residuals down, but stays wide on coarse levels: the few pixels that disagree
+// with a large wall may be the ones that show the motion.
+fn depth_sigma_scale(estimate: Estimate) -> f32 {
+    return max(estimate.misfit, 0.04 * pow(5.0, f32(estimate.level)));
+}
+
 fn add_depth_residuals(estimate: Estimate, first: i32, count: i32) {
     let level = params.levels[estimate.level];
     let alignment = alignment_at(estimate.level, estimate.reference_from_camera);
     let assessing = ROBUST && estimate.purpose == ASSESSING;
-    // The scale follows the residuals down, but stays wide on coarse levels: the few pixels that disagree
-    // with a large wall may be the ones that show the motion.
-    let sigma_scale = max(estimate.misfit, 0.04 * pow(5.0, f32(estimate.level)));
+    let sigma_scale = depth_sigma_scale(estimate);
     let stride = as_pixel(count, level.size.x);
     let per_s = frames_per_s();
     for (var pixel = as_pixel(first, level.size.x); pixel.y < level.size.y; pixel = step_pixel(pixel, stride, level.size.x)) {
@@ -38,7 +45,7 @@ fn add_depth_residuals(estimate: Estimate, first: i32, count: i32) {
         var t = pair.reference_normal;
         if ROBUST {
             let facing = saturate(-2.0 * dot(t, pair.point) * inverseSqrt(dot(pair.point, pair.point) + 1e-9));
-            weight *= facing * select(pair.confidence * robust_weight(pair.residual_m, sigma_scale * pair.sigma_m), 1.0, assessing);
+            weight *= facing * select(pair.confidence * robust_weight(pair.residual_m, sigma_scale * pair.sigma_m, params.outlier_sigmas), 1.0, assessing);
             // With a rolling shutter, a change of pose is also a change of velocity.
             t *= 1.0 + row_delay_s(params.depth_sensor, pair.point) * per_s;
         }
@@ -62,6 +69,12 @@ fn sample_luma(level: Level, position: vec2f) -> vec3f {
     return vec3f(mix(row.x, row.y, at.x), row.y - row.x, mix(bottom.x - top.x, bottom.y - top.y, at.x));
 }
 
+// Colour that is not registered to depth gets only enough weight to steer where depth cannot. Without edges to judge by, it is trusted.
+fn colour_trust(estimate: Estimate) -> f32 {
+    let contrast = estimate.edge_contrast + vec2f(10.0, 5.0);
+    return mix(0.03, 1.0, smoothstep(1.25, 1.6, contrast.x / contrast.y));
+}
+
 // Compares the map's colour at the raycast's points with the colour image, through that camera's own lens, pose and time.
 fn add_colour_residuals(estimate: Estimate, first: i32, count: i32) {
     let depth_level = params.levels[estimate.level];
@@ -74,6 +87,11 @@ fn add_colour_residuals(estimate: Estimate, first: i32, count: i32) {
     let share = f32(depth_level.size.x * depth_level.size.y) / f32(grid.x * grid.y);
     let sigma = max(estimate.colour_misfit, MIN_COLOUR_SIGMA);
     let reference_from_colour = alignment.rotation * transpose(rotation_matrix(params.colour_from_depth.rotation));
+    // Far from the answer colour has false minima where depth has none, so it gains weight level by level.
+    let level_share = array(1.0, 1.0, 0.2, 0.01)[estimate.level];
+    // Depth's weights are widened on coarse levels, which should not shift the balance.
+    let widening = depth_sigma_scale(estimate) / clamp(estimate.misfit, 0.04, 1.0);
+    let colour_weight = params.colour_weight * level_share * colour_trust(estimate) / (widening * widening);
     let stride = as_pixel(count, grid.x);
     let per_s = frames_per_s();
     for (var cell = as_pixel(first, grid.x); cell.y < grid.y; cell = step_pixel(cell, stride, grid.x)) {
@@ -100,7 +118,7 @@ fn add_colour_residuals(estimate: Estimate, first: i32, count: i32) {
         let t = reference_from_colour * rise * max(1.0 + colour_delay_s(in_camera) * per_s, 0.0);
         // When assessing, a pixel of clear texture counts as much as a surface across its slope.
         let clarity = saturate(steepness / (6.0 * MIN_LUMA_SLOPE) - 0.25);
-        let weight = select(params.colour_weight * seen.weight * robust_weight(residual, sigma), clarity * clarity / (dot(t, t) + 1e-9), assessing);
+        let weight = select(colour_weight * seen.weight * seen.weight * robust_weight(residual, sigma, COLOUR_OUTLIER_SHARE * params.outlier_sigmas), clarity * clarity / (dot(t, t) + 1e-9), assessing);
         let r = cross(point, t);
         accumulate(t, r, t, r, residual, matched * share * weight);
         sums[COLOUR] += vec4f(matched, matched * abs(residual), f32(usable) * vec2f(image.x, map_luma));
