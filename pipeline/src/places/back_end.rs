@@ -161,9 +161,15 @@ impl BackEnd {
     }
 
     fn select_keyframe(&mut self, front: &mut FrontEnd) -> Result<()> {
-        let plan = |this: &Self, front: &FrontEnd| match front.odometry.is_fusing() {
-            true => this.selector.plan(&this.store, front.odometry.settings(), this.closes_loops),
-            false => Plan::Stay,
+        let plan = |this: &Self, front: &FrontEnd| match this.selector.plan(
+            &this.store,
+            front.odometry.settings(),
+            this.closes_loops,
+        ) {
+            _ if !front.odometry.is_fusing() => Plan::Stay,
+            // Until known drift is corrected, an older keyframe may belong to the other copy of this place.
+            Plan::Return(_) if this.correction.is_some() || this.closure.is_optimising() => Plan::Start,
+            plan => plan,
         };
         let mut next = plan(self, front);
         if next == Plan::Start && self.capture.is_some() || next != Plan::Stay && self.selector.open.is_some() {

@@ -50,6 +50,10 @@ impl Closure {
         }
     }
 
+    pub fn is_optimising(&self) -> bool {
+        self.optimisation.is_some()
+    }
+
     pub fn is_idle(&self) -> bool {
         self.searches.is_empty() && self.optimisation.is_none() && self.new_loops.is_empty()
     }
@@ -78,6 +82,7 @@ impl Closure {
         }
         let (_, task) = self.optimisation.take_if(|(due, task)| clock.is_due(task, *due))?;
         let Optimised { poses, wrong_links } = task.wait();
+        log::debug!("{} keyframes were optimised, and {} loops dropped", poses.len(), wrong_links.len());
         let mut links = std::mem::take(&mut store.links);
         graph::remove(&mut links, wrong_links);
         store.set_links(links);

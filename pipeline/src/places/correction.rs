@@ -12,7 +12,7 @@ use std::sync::{Mutex, PoisonError};
 const ALLOCATION_LAG_FRAMES: usize = 16;
 
 pub struct Correction {
-    /// For each keyframe.
+    /// For each keyframe that was optimised, and each later one that has been fused.
     pub new_from_old: Vec<Pose>,
     /// A worker makes it; it is taken out while a keyframe is fused.
     rebuild: Task<Mutex<Option<Result<Rebuild>>>>,
@@ -40,11 +40,14 @@ impl Correction {
         if !clock.is_due(&self.rebuild, self.due_frame) {
             return Ok(false);
         }
-        store.extend_corrections(&mut self.new_from_old);
+
         let mut slot = self.rebuild.wait().lock().unwrap_or_else(PoisonError::into_inner);
         for _ in 0..budget {
             if self.fused == store.contents.len() {
                 return Ok(true);
+            }
+            if self.fused == self.new_from_old.len() {
+                self.new_from_old.push(store.next_correction(&self.new_from_old));
             }
             let Keyframe { world_from_camera, image } = store.keyframe(self.fused)?;
             let moved = Keyframe { world_from_camera: self.new_from_old[self.fused] * world_from_camera, image };

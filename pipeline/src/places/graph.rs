@@ -10,7 +10,7 @@ use std::collections::BinaryHeap;
 
 /// Turns count as way travelled, and as error, at this distance from the camera.
 pub const LEVER_M: f64 = 1.0;
-/// The error at which a measured link counts as wrong, once optimisation has settled.
+/// The error at which a loop counts as wrong, once optimisation has settled.
 const OUTLIER_M: f64 = 0.04;
 pub const SETTLED_WIDTH_M: f64 = OUTLIER_M / 2.0;
 
@@ -61,10 +61,15 @@ impl Link {
         motion::distance_m(&(poses[self.older] * self.older_from_newer), &poses[self.newer], lever_m)
     }
 
-    /// Its cost, under a loss that gives way at an error of `width_m`. A tracked link never gives way altogether.
+    /// Its cost, under a loss that gives way at an error of `width_m`: altogether for a loop, which may be false,
+    /// and in part for tracking, which may have jumped. Neighbours that align well cannot be far wrong.
     pub(super) fn factor(&self, poses: &[Pose], width_m: f64) -> Factor {
         let cauchy = (1.0 + (self.error_m(poses, LEVER_M) / width_m).powi(2)).recip();
-        let weight = if self.kind == LinkKind::Tracked { cauchy * super::tune("PRIOR", 1.0) } else { cauchy * cauchy };
+        let weight = match self.kind {
+            LinkKind::Overlap => 1.0,
+            LinkKind::Tracked => cauchy * super::tune("PRIOR", 1.0),
+            LinkKind::Loop => cauchy * cauchy,
+        };
         let error = poses[self.older].inv_mul(&poses[self.newer]) * self.older_from_newer.inverse();
         let hessian = self.information * weight;
         let cost = Quadratic { hessian, gradient: hessian * motion::from_pose(&error) };
@@ -119,7 +124,7 @@ impl Solver {
     }
 }
 
-/// Moves `poses` to suit the links, and returns the indices of the links that the others contradict.
+/// Moves `poses` to suit the links, and returns the indices of the loops that the others contradict.
 ///
 /// The loss narrows step by step from nearly quadratic, since a true loop starts with as large an error as a false one.
 pub fn optimise(poses: &mut [Pose], links: &[Link]) -> Vec<usize> {
@@ -130,7 +135,7 @@ pub fn optimise(poses: &mut [Pose], links: &[Link]) -> Vec<usize> {
             break;
         }
     }
-    let wrong = |link: &Link| link.kind != LinkKind::Tracked && link.error_m(poses, LEVER_M) > OUTLIER_M;
+    let wrong = |link: &Link| link.kind == LinkKind::Loop && link.error_m(poses, LEVER_M) > OUTLIER_M;
     (0..links.len()).filter(|&index| wrong(&links[index])).collect()
 }
 

@@ -29,6 +29,13 @@ pub fn distance_m(from: &Pose, to: &Pose, lever_m: f64) -> f64 {
     (shift_m.powi(2) + (chord * lever_m).powi(2)).sqrt()
 }
 
+/// The information on a pose that is uncertain by `sigma_m`, in position and in where it puts a point at `depth_m`.
+pub fn information(sigma_m: f64, depth_m: f64) -> Matrix6<f64> {
+    Matrix6::from_diagonal(
+        &(Vector6::new(1.0, 1.0, 1.0, depth_m, depth_m, depth_m) / sigma_m).map(|scale| scale * scale),
+    )
+}
+
 /// A cost near the present estimate of a relative pose: ½ εᵀ `hessian` ε + `gradient`ᵀ ε for a small motion ε before it.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Quadratic {

@@ -9,7 +9,7 @@ use super::place::{Detail, Place};
 use super::residuals::{HARMLESS_ERROR, median};
 use crate::Pose;
 use crate::compute::layout::gpu_structs;
-use nalgebra::{Matrix6, Vector3, Vector6};
+use nalgebra::{Vector3, Vector6};
 
 /// The grid of `frame_marks.wgsl`, and how many of a keyframe's frames it keeps.
 pub const MARK_GRID: [u32; 3] = [40, 30, 1];
@@ -41,9 +41,7 @@ impl FrameMark {
 ///
 /// Each is measured twice, on alternate marks, and is kept only as far as the two agree over all the frames.
 pub fn nudges(keyframe: &Place, marks: &[FrameMark]) -> Vec<Pose> {
-    let depth_m = keyframe.depth_m;
-    let stiffness = Vector6::new(1.0, 1.0, 1.0, depth_m, depth_m, depth_m) / (JITTER * depth_m);
-    let hold = Matrix6::from_diagonal(&stiffness.component_mul(&stiffness));
+    let hold = motion::information(JITTER * keyframe.depth_m, keyframe.depth_m);
     let fit = |marks: Vec<Mark>| {
         (0..2).fold(Vector6::zeros(), |nudge, _| {
             let cost = brightness_cost(keyframe, &marks, &motion::to_pose(&nudge));

@@ -1,13 +1,13 @@
 //! The keyframes of a running scan, their links, and the frames that they carry.
 
-use super::graph::Adjacency;
+use super::graph::{Adjacency, LEVER_M, SETTLED_WIDTH_M};
 use super::place::Place;
 use super::search::Known;
 use super::tasks::{Task, Workers};
 use super::trajectory::Trajectory;
 use super::{Keyframe, KeyframeImage, Link, LinkKind, SavedMap, motion};
 use crate::{Pose, Result};
-use nalgebra::{Matrix6, Vector6};
+
 use std::sync::Arc;
 
 /// A keyframe's pixels, on their way from the GPU.
@@ -77,14 +77,18 @@ impl Store {
             let older_from_newer = self.poses[older].inv_mul(&world_from_camera);
             let way_m = motion::distance_m(&older_from_newer, &Pose::identity(), depth_m);
             let sigma_m = 0.001 + 0.005 * way_m + 0.003 * f64::from(poor_frames.min(100));
-            let scales = Vector6::new(1.0, 1.0, 1.0, depth_m, depth_m, depth_m) / sigma_m;
-            let information = Matrix6::from_diagonal(&scales.component_mul(&scales));
+            let information = motion::information(sigma_m, depth_m);
             self.link(Link { older, newer, kind: LinkKind::Tracked, older_from_newer, information });
         }
         newer
     }
 
     pub fn link(&mut self, link: Link) {
+        // On meeting an old part of the map the tracker may jump to it. Alignment shows that, and overrules it.
+        if let Some(tracked) = self.links.iter_mut().rfind(|old| (old.older, old.newer) == (link.older, link.newer)) {
+            let error_m = motion::distance_m(&tracked.older_from_newer, &link.older_from_newer, LEVER_M);
+            tracked.information /= 1.0 + (error_m / SETTLED_WIDTH_M).powi(4);
+        }
         self.adjacency.add(&link);
         self.links.push(link);
     }
@@ -94,12 +98,13 @@ impl Store {
         self.links = links;
     }
 
-    /// Extends a list of `new_from_old` world frames to the keyframes that came later: each follows its parent.
-    pub fn extend_corrections(&self, new_from_old: &mut Vec<Pose>) {
-        for newer in new_from_old.len()..self.poses.len() {
-            let tracked = self.links.iter().rfind(|link| link.newer == newer && link.kind == LinkKind::Tracked);
-            new_from_old.push(tracked.map_or(Pose::identity(), |link| new_from_old[link.older]));
-        }
+    /// The `new_from_old` world frame of the keyframe after those in the list, by way of its firmest link to them.
+    pub fn next_correction(&self, new_from_old: &[Pose]) -> Pose {
+        let links = self.links.iter().filter(|link| link.newer == new_from_old.len());
+        let firmest = links.max_by(|a, b| a.information.determinant().total_cmp(&b.information.determinant()));
+        firmest.map_or(Pose::identity(), |link| {
+            new_from_old[link.older] * self.poses[link.older] * link.older_from_newer * self.poses[link.newer].inverse()
+        })
     }
 
     /// Moves each keyframe, and the frames that it carries.
