@@ -51,7 +51,7 @@ pub struct App {
 impl App {
     /// `renderer` must paint with `gpu`'s device.
     pub fn new(ctx: &egui::Context, gpu: &Gpu, renderer: Arc<RwLock<Renderer>>, launch: Launch) -> Self {
-        theme::install(ctx);
+        theme::install(ctx, !gpu.is_software());
         let Launch { target, config, environment } = launch;
         let (notices, notifier) = Notices::new(ctx);
         let mut app = Self {
@@ -102,7 +102,7 @@ impl App {
 
     /// Returns the space that notices may cover.
     fn lay_out(&mut self, ui: &mut Ui, actions: &mut Actions, wanted: &mut Wanted) -> egui::Rect {
-        let backdrop = CentralPanel::no_frame().frame(egui::Frame::new().fill(theme::BACKDROP));
+        let backdrop = CentralPanel::no_frame();
         if let Some((worker, _)) = &self.opening {
             return backdrop.show(ui, |ui| panels::opening(ui, &worker.target, actions)).response.rect;
         }

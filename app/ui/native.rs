@@ -35,6 +35,7 @@ pub fn open(launch: Launch, adapter: Option<String>) -> Result<()> {
     let options = eframe::NativeOptions {
         viewport: egui::ViewportBuilder::default().with_inner_size([1280.0, 720.0]).with_min_inner_size([960.0, 560.0]),
         wgpu_options: wgpu_options(adapter, refusal.clone()),
+        dithering: false,
         ..Default::default()
     };
     let gpu = OnceCell::new();

@@ -51,12 +51,16 @@ pub fn floating() -> egui::Frame {
     egui::Frame::new().fill(PANEL.gamma_multiply(0.96)).corner_radius(8).inner_margin(4)
 }
 
-pub fn install(ctx: &egui::Context) {
+pub fn install(ctx: &egui::Context, animated: bool) {
     ctx.set_theme(egui::Theme::Dark);
     ctx.global_style_mut(|style| {
         let sizes =
             [(TextStyle::Small, 12.0), (TextStyle::Body, 14.0), (TextStyle::Button, 14.0), (TextStyle::Heading, 19.0)];
         style.text_styles.extend(sizes.map(|(text, size)| (text, FontId::proportional(size))));
+        if !animated {
+            style.animation_time = 0.0;
+            style.scroll_animation = egui::style::ScrollAnimation::none();
+        }
         style.interaction.selectable_labels = false;
         style.interaction.tooltip_delay = 0.35;
 

@@ -118,7 +118,10 @@ impl Engine {
 
     /// `None` if only a command can bring more work.
     fn next_work_at(&self) -> Option<Instant> {
-        [self.next_frame_at(), self.next_snapshot_at(), self.sharpen_at(), self.autosave.due()].into_iter().flatten().min()
+        [self.next_frame_at(), self.next_snapshot_at(), self.sharpen_at(), self.autosave.due()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     fn next_frame_at(&self) -> Option<Instant> {
