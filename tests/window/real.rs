@@ -110,8 +110,13 @@ fn the_real_window_survives_resizing_draws_the_map_and_rests() {
     screen.xdotool(&format!(
         "windowsize {window} 1000 600 windowmove {window} 0 0 windowfocus {window} mousemove 1090 690"
     ));
+    let played = || {
+        assert!(!log().contains("GPU failed"), "{}", log());
+        let end_of_progress_bar = screen.pixels([555, 21, 2, 2]);
+        (share(&end_of_progress_bar, |[red, _, blue]| blue > 240 && red < 120) == 1.0).then_some(())
+    };
+    assert!(eventually(played).is_some(), "the scene does not play to its end");
     assert!(comes_to_rest(&app), "the window stays busy after the last frame");
-    assert!(!log().contains("GPU failed"), "{}", log());
 
     let (view, depth_view, status) = ([180, 130, 300, 230], [118, 490, 80, 40], [690, 62, 200, 40]);
     let coloured = screen.pixels(view);
