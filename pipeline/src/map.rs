@@ -21,7 +21,8 @@ gpu_structs! {
 const LAYER_BRICKS: u32 = 2048;
 const MAX_LAYERS: u32 = 256;
 const FIRST_LAYERS: u32 = 8;
-const PAGE_BYTES: usize = 512 * 4;
+/// A page's key and a bit for each of its bricks.
+const CLAIM_BYTES: usize = 4 + 512 / 8;
 
 /// A truncated signed distance field, with colour if asked for.
 #[derive(Debug)]
@@ -64,8 +65,9 @@ impl Map {
         let bindings = Bindings::default()
             .buffer("map_layout", &gpu.buffer_of("map layout", &[layout]))
             .buffer("map_counts", &counts)
-            .buffer("page_keys", &gpu.buffer("page keys", pages as usize * 4))
-            .buffer("page_entries", &gpu.buffer("page entries", pages as usize * PAGE_BYTES))
+            .texture("page_keys", &atlas("page keys", [256, pages / 256, 1]))
+            .texture("page_entries", &atlas("page entries", [512, 256, 8 * pages / LAYER_BRICKS]))
+            .buffer("claims", &gpu.buffer("claims", pages as usize * CLAIM_BYTES))
             .buffer("bricks", &bricks)
             .buffer("visible_slots", &gpu.buffer("visible slots", capacity as usize * 4))
             .texture("distances", &atlases[0])
@@ -167,12 +169,12 @@ fn reindex_kernel(gpu: &Gpu) -> Kernel {
 
 /// A surface fills about 70 bricks of a page, so this keeps the table about a tenth full.
 fn page_count(layers: u32) -> u32 {
-    (layers * LAYER_BRICKS / 8).next_power_of_two()
+    (layers * LAYER_BRICKS / 8).next_power_of_two().max(LAYER_BRICKS)
 }
 
 fn gpu_bytes(coloured: bool, layers: u32) -> u64 {
     let brick_bytes = 512 * 4 * (1 + u64::from(coloured)) + 16 + 4;
-    u64::from(layers * LAYER_BRICKS) * brick_bytes + u64::from(page_count(layers)) * (PAGE_BYTES as u64 + 4)
+    u64::from(layers * LAYER_BRICKS) * brick_bytes + u64::from(page_count(layers)) * (4 + 512 * 4 + CLAIM_BYTES as u64)
 }
 
 fn max_layers(coloured: bool, limit_mb: u32) -> u32 {

@@ -1,7 +1,5 @@
 // Gives a slot to every brick near the frame's surface. Which brick gets which slot varies; no result depends on it.
 
-const CLAIMED = 0x80000000u;
-
 struct AtomicMapCounts {
     bricks: atomic<u32>,
     pages: atomic<u32>,
@@ -9,34 +7,47 @@ struct AtomicMapCounts {
 }
 
 @group(0) @binding(3) var<storage, read_write> map_counts: AtomicMapCounts;
-@group(0) @binding(4) var<storage, read_write> page_keys: array<atomic<u32>>;
-@group(0) @binding(5) var<storage, read_write> page_entries: array<atomic<u32>>;
+@group(0) @binding(4) var page_keys: texture_storage_2d<r32uint, write>;
+@group(0) @binding(5) var page_entries: texture_storage_3d<r32uint, write>;
+// Textures have no atomics, so races are settled here. For each page: its key, then a bit for each of its bricks.
+@group(0) @binding(6) var<storage, read_write> claims: array<array<atomic<u32>, 17>>;
 @group(0) @binding(8) var<storage, read_write> bricks: array<vec4i>;
 
-// The index of the brick's entry, in a page that is claimed if need be; -1 if the table is too full.
-fn claim_entry(brick: vec3i) -> i32 {
+// The brick's page, claimed if need be; -1 if the table is full.
+fn claim_page(brick: vec3i) -> i32 {
     let key = page_key(brick);
     var page = first_page(key);
     for (var tries = 0u; tries <= map_layout.page_mask; tries++) {
-        var found = atomicLoad(&page_keys[page]);
+        var found = atomicLoad(&claims[page][0]);
         if found == 0u {
-            let attempt = atomicCompareExchangeWeak(&page_keys[page], 0u, key);
+            let attempt = atomicCompareExchangeWeak(&claims[page][0], 0u, key);
             found = select(attempt.old_value, key, attempt.exchanged);
-            if attempt.exchanged && atomicAdd(&map_counts.pages, 1u) > map_layout.page_mask / 2u {
-                atomicStore(&map_counts.overflowed, 1u);
+            if attempt.exchanged {
+                textureStore(page_keys, key_texel(page), vec4u(key));
+                if atomicAdd(&map_counts.pages, 1u) > map_layout.page_mask / 2u {
+                    atomicStore(&map_counts.overflowed, 1u);
+                }
             }
         }
         if found == key {
-            return i32(page_entry(page, brick));
+            return i32(page);
         }
         page = (page + u32(found != 0u)) & map_layout.page_mask;
     }
     return -1;
 }
 
+// Whether this call is the first for the brick.
+fn claim_brick(page: i32, brick: vec3i) -> bool {
+    let inner = vec3u(brick) & vec3u(7u);
+    let word = 1u + 2u * inner.z + inner.y / 4u;
+    let bit = 1u << (inner.y % 4u * 8u + inner.x);
+    return page >= 0 && (atomicLoad(&claims[page][word]) & bit) == 0u && (atomicOr(&claims[page][word], bit) & bit) == 0u;
+}
+
 fn allocate_brick(brick: vec3i) {
-    let entry = claim_entry(brick);
-    if entry < 0 || atomicLoad(&page_entries[entry]) != 0u || atomicOr(&page_entries[entry], CLAIMED) != 0u {
+    let page = claim_page(brick);
+    if !claim_brick(page, brick) {
         return;
     }
     let slot = atomicAdd(&map_counts.bricks, 1u);
@@ -45,7 +56,7 @@ fn allocate_brick(brick: vec3i) {
         return;
     }
     bricks[slot] = vec4i(brick, 0);
-    atomicOr(&page_entries[entry], slot + 1u);
+    textureStore(page_entries, atlas_texel(u32(page), brick), vec4u(slot + 1u));
 }
 
 // Bricks are many pixels wide, so a grid of pixels that shifts from frame to frame finds them all.
@@ -75,9 +86,10 @@ fn allocate(@builtin(global_invocation_id) id: vec3u) {
 @compute @workgroup_size(64)
 fn reindex(@builtin(global_invocation_id) id: vec3u) {
     if id.x < atomicLoad(&map_counts.bricks) {
-        let entry = claim_entry(bricks[id.x].xyz);
-        if entry >= 0 {
-            atomicStore(&page_entries[entry], CLAIMED | (id.x + 1u));
+        let brick = bricks[id.x].xyz;
+        let page = claim_page(brick);
+        if claim_brick(page, brick) {
+            textureStore(page_entries, atlas_texel(u32(page), brick), vec4u(id.x + 1u));
         }
     }
 }

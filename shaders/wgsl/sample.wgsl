@@ -48,7 +48,7 @@ fn intrudes(vertex: vec3f) -> bool {
     let landing = nearest_pixel(params.reference, point);
     let seen = load_surfel(reference, params.reference, landing);
     let gap_m = dot(seen.normal, point - depth2vertex(params.reference, landing, seen.depth_m));
-    return contains(params.reference.size, landing) && gap_m > 8.0 * sigma_m(vertex.z);
+    return contains(params.reference.size, landing) && gap_m > 4.0 * sigma_m(vertex.z);
 }
 
 @compute @workgroup_size(32, 4)

@@ -70,7 +70,7 @@ settings! {
         /// A direction that gets less than this share of the evidence is weak.
         live weak_threshold: f32 = 0.0005, "", 0.00001..=0.1;
         /// Frames that must agree on a surface before tracking trusts it fully.
-        live confident_frames: f32 = 8.0, "frames", 0.01..=100.0;
+        live confident_frames: f32 = 14.0, "frames", 0.01..=100.0;
     }
     "Map" {
         /// Edge of a voxel.

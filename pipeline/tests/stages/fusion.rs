@@ -88,13 +88,15 @@ fn raycast(voxels: &HashMap<[i32; 3], Voxel>, pose: &Pose, ray: &Vector) -> Opti
 
 #[test]
 fn raycast_finds_the_zero_crossing_and_the_gradient() {
-    // Rays that graze a silhouette or a hole's shadow may differ.
-    assert_raycast_agrees(two_views().map(|(_, pose)| (frame(&LENS, 0, &pose, hit_corner), pose)), 97);
-    assert_raycast_agrees(two_views(), 90);
+    // Rays that graze a silhouette may differ. So may those in a hole's shadow, or on the steps that
+    // textbook fusion leaves on slanted surfaces.
+    let smooth = Settings { voxel_size_m: VOXEL_M as f32, ..Preset::Fast.settings() };
+    assert_raycast_agrees(&smooth, two_views().map(|(_, pose)| (frame(&LENS, 0, &pose, hit_corner), pose)), 97);
+    assert_raycast_agrees(&textbook(), two_views(), 90);
 }
 
-fn assert_raycast_agrees(views: [(Frame, Pose); 2], percent: usize) {
-    let mut rig = Rig::plain(&textbook());
+fn assert_raycast_agrees(settings: &Settings, views: [(Frame, Pose); 2], percent: usize) {
+    let mut rig = Rig::plain(settings);
     views.iter().for_each(|(frame, pose)| drop(rig.fuse(frame, *pose)));
     let (voxels, pose) = (rig.voxels(), views[1].1);
     let found = rig.surfels("next_reference", LENS, [0, 0]);

@@ -3,8 +3,8 @@
 override COLOURED: bool = false;
 
 @group(0) @binding(3) var<uniform> map_counts: MapCounts;
-@group(0) @binding(4) var<storage, read> page_keys: array<u32>;
-@group(0) @binding(5) var<storage, read> page_entries: array<u32>;
+@group(0) @binding(4) var page_keys: texture_2d<u32>;
+@group(0) @binding(5) var page_entries: texture_3d<u32>;
 @group(0) @binding(6) var distances: texture_3d<u32>;
 @group(0) @binding(7) var colours: texture_3d<u32>;
 
@@ -15,14 +15,18 @@ struct Lookup {
 
 fn find_brick(brick: vec3i) -> Lookup {
     let key = page_key(brick);
-    var page = first_page(key);
-    var found = page_keys[page];
-    // Tested at the top: lavapipe 22 loses what a loop's last turn loaded if the test is at the bottom.
-    for (var tries = 0u; found != key && found != 0u && tries < map_layout.page_mask; tries++) {
+    var page = first_page(key) - 1u;
+    var found = 0u;
+    var tries = 0u;
+    loop {
         page = (page + 1u) & map_layout.page_mask;
-        found = page_keys[page];
+        found = textureLoad(page_keys, key_texel(page), 0).x;
+        tries++;
+        if found == key || found == 0u || tries > map_layout.page_mask {
+            break;
+        }
     }
-    return Lookup(select(0u, page_entries[page_entry(page, brick)] & SLOT_BITS, found == key), found == key);
+    return Lookup(select(0u, textureLoad(page_entries, atlas_texel(page, brick), 0).x, found == key), found == key);
 }
 
 fn load_voxel(slot_plus_one: u32, voxel: vec3i) -> Voxel {

@@ -1,5 +1,6 @@
 // The sparse map's layout. Voxel (i, j, k) lies at (i, j, k) · voxel size. 8³ voxels make a brick, stored at a slot of
-// a 3D atlas. 8³ bricks make a page, a dense block of slots that is found by hashing its coordinates.
+// a 3D atlas. 8³ bricks make a page: a block in an atlas of its own, which holds each brick's slot plus one, or 0.
+// A page is found by hashing its coordinates. All that rays read is in textures, which lavapipe reads far faster than buffers.
 
 struct MapLayout {
     voxel_size_m: f32,
@@ -22,8 +23,6 @@ struct Voxel {
 
 // Ten bits an axis make a page's key.
 const BRICK_RANGE = 4096;
-// A page entry holds a slot plus one in these bits, or 0.
-const SLOT_BITS = 0x7fffffffu;
 
 @group(0) @binding(2) var<uniform> map_layout: MapLayout;
 
@@ -45,12 +44,11 @@ fn first_page(key: u32) -> u32 {
     return (((key ^ (key >> 13u)) * 0x9e3779b1u) >> 16u) & map_layout.page_mask;
 }
 
-fn page_entry(page: u32, brick: vec3i) -> u32 {
-    let inner = vec3u(brick) & vec3u(7u);
-    return page * 512u + inner.x + inner.y * 8u + inner.z * 64u;
+fn key_texel(page: u32) -> vec2u {
+    return vec2u(page & 255u, page >> 8u);
 }
 
-// The atlas is 64 bricks wide and 32 high, and grows in depth.
+// An atlas is 64 blocks wide and 32 high, and grows in depth.
 fn atlas_texel(slot: u32, voxel: vec3i) -> vec3u {
     return vec3u(slot & 63u, (slot >> 6u) & 31u, slot >> 11u) * 8u + (vec3u(voxel) & vec3u(7u));
 }
