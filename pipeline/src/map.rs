@@ -39,12 +39,17 @@ pub(crate) struct Map {
 impl Map {
     /// An empty map that suits a source's noise.
     pub(crate) fn new(gpu: &Gpu, calibration: &Calibration, settings: &Settings) -> Self {
+        Self::with_room(gpu, calibration, settings, 0)
+    }
+
+    /// The same, large enough from the start for `bricks`.
+    pub(crate) fn with_room(gpu: &Gpu, calibration: &Calibration, settings: &Settings, bricks: u32) -> Self {
         let least_m = settings.least_truncation_m();
         let widest_m = settings.truncation_sigmas * calibration.noise.sigma_m(settings.depth_range_m(calibration)[1]);
         let max_distance_m = widest_m.clamp(least_m, 5.0 * least_m);
         let layout = MapLayout { voxel_size_m: settings.voxel_size_m, max_distance_m, ..Default::default() };
         let coloured = settings.colour && calibration.colour.is_some();
-        let layers = FIRST_LAYERS.min(max_layers(coloured, settings.map_memory_mb));
+        let layers = FIRST_LAYERS.max(bricks / LAYER_BRICKS + 2).min(max_layers(coloured, settings.map_memory_mb));
         Self::allocate(gpu, layout, least_m, gpu.buffer("map counts", size_of::<MapCounts>()), coloured, layers)
     }
 

@@ -3,7 +3,7 @@
 use crate::front_end::FrontEnd;
 use crate::map::Map;
 use crate::odometry::{self, Odometry, Placement, Role};
-use crate::places::{self, BackEnd, Overview, SavedMap};
+use crate::places::{self, BackEnd, Needs, Overview, SavedMap};
 use crate::{
     Calibration, Frame, Gpu, Mesh, PixelProbe, Pose, Report, Result, Settings, StampedPose, View, ViewTexture,
 };
@@ -33,7 +33,7 @@ impl Pipeline {
         saved.validate()?;
         let settings = Settings { keyframes: true, ..settings.clone() };
         let colour = settings.uses_colour() && calibration.colour.is_some();
-        let map = places::rebuild(gpu, &saved.keyframes, colour, &settings, &mut |_| {})?;
+        let map = places::rebuild(gpu, &saved.keyframes, Needs { colour, bricks: 0 }, &settings, &mut |_| {})?;
         let mut pipeline = Self::on_map(gpu, calibration, &settings, map, Some(saved))?;
         pipeline.front.odometry.reseed(saved.keyframes[saved.keyframes.len() - 1].world_from_camera)?;
         Ok(pipeline)
@@ -171,7 +171,9 @@ impl SavedMap {
     /// Fuses the keyframes and extracts their surface. `progress` goes from 0 to 1.
     pub fn mesh(&self, gpu: &Gpu, progress: &mut dyn FnMut(f32)) -> Result<Mesh> {
         self.validate()?;
-        let map = places::rebuild(gpu, &self.keyframes, false, &self.settings, &mut |share| progress(0.5 * share))?;
+        let map = places::rebuild(gpu, &self.keyframes, Needs::default(), &self.settings, &mut |share| {
+            progress(0.5 * share)
+        })?;
         map.mesh(gpu, &mut |share| progress(0.5 + 0.5 * share))
     }
 }

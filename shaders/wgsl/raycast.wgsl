@@ -1,6 +1,7 @@
 // The map as the camera now sees it: the reference for the next frame.
 
 @group(0) @binding(10) var<storage, read> visibility: array<u32>;
+@group(0) @binding(12) var depth_pyramid: texture_2d<f32>;
 @group(0) @binding(11) var next_reference: texture_storage_2d<rgba32uint, write>;
 
 @compute @workgroup_size(8, 8)
@@ -17,7 +18,10 @@ fn raycast(@builtin(global_invocation_id) id: vec3u) {
     let voxels_per_m = length(ray) / map_layout.voxel_size_m;
     let world_from_camera = rotation_matrix(camera.world_from_camera.rotation);
     let origin = camera.world_from_camera.translation / map_layout.voxel_size_m;
-    let hit = cast_ray(origin, world_from_camera * normalize(ray), near_m * voxels_per_m, far_m * voxels_per_m);
+    // The frame that was just tracked shows where most rays will end.
+    let level = params.levels[u32(params.reference.size.x != params.levels[0].size.x)];
+    let measured_m = textureLoad(depth_pyramid, level.origin + pixel, 0).x * f32(camera.lost == 0u);
+    let hit = cast_ray(Ray(origin, world_from_camera * normalize(ray), near_m * voxels_per_m, far_m * voxels_per_m, measured_m * voxels_per_m));
 
     var surfel = Surfel();
     if hit.weight > 0.0 {

@@ -23,7 +23,13 @@ fn render_volume(@builtin(global_invocation_id) id: vec3u) {
     let direction = normalize(vec3f((vec2f(id.xy) - viewpoint.centre) / viewpoint.focal, 1.0));
     let world_from_camera = rotation_matrix(viewpoint.world_from_camera.rotation);
     let origin = viewpoint.world_from_camera.translation / map_layout.voxel_size_m;
-    let hit = cast_ray(origin, world_from_camera * direction, 2.0, viewpoint.range_m / map_layout.voxel_size_m);
+    var ray = Ray(origin, world_from_camera * direction, 2.0, viewpoint.range_m / map_layout.voxel_size_m, 0.0);
+    var hit = Hit(ray.start, vec3f(0.0), 0.0, vec4f(0.0));
+    // A ray that only grazes a silhouette goes on to what is behind it.
+    for (var tries = 0; tries < 3 && hit.length > 0.0 && hit.weight == 0.0; tries++) {
+        hit = cast_ray(ray);
+        ray.start = hit.length + 2.0;
+    }
 
     let normal = hit.normal * world_from_camera;
     var rgb = clay(normal, direction);

@@ -4,14 +4,14 @@ use super::level::Mark;
 use super::motion::{self, Quadratic};
 use super::place::{Detail, Place};
 use super::residuals::{Residual, likeness, robust_cost};
-use super::tune;
+
 use crate::Pose;
 use nalgebra::{Matrix3, Matrix6, Vector3, Vector6};
 
 /// Even where their errors look independent, this many points count as one measurement.
 const SURFELS_PER_MEASUREMENT: f32 = 8.0;
 const MARKS_PER_MEASUREMENT: f32 = 15.0;
-/// The same for both, on the coarser levels.
+/// The same for both, on the coarser levels and where there is only depth.
 const ROUGH_POINTS_PER_MEASUREMENT: f32 = 400.0;
 const LEAST_BRIGHTNESS_ERROR: f32 = 0.1;
 
@@ -129,16 +129,14 @@ pub fn linearise(older: &Place, newer: &Place, older_from_newer: &Pose, detail: 
     let transfers = Transfer::both_ways(older, newer, older_from_newer);
     let mut residuals = Vec::with_capacity(2 * newer.level(detail).surfels.len());
     transfers.iter().for_each(|transfer| transfer.point_to_plane(detail, &mut residuals));
+    let have_colour = older.has_colour() && newer.has_colour();
     // A real sensor bends what it sees, differently from each viewpoint. Where that shows, brightness is the better guide.
     let [surfels, marks] = match detail {
-        Detail::Fine => [
-            tune("GEO", SURFELS_PER_MEASUREMENT.into()) as f32 * likeness(&residuals).powi(2),
-            tune("PHOTO", MARKS_PER_MEASUREMENT.into()) as f32,
-        ],
+        Detail::Fine if have_colour => [SURFELS_PER_MEASUREMENT * likeness(&residuals).powi(2), MARKS_PER_MEASUREMENT],
         _ => [ROUGH_POINTS_PER_MEASUREMENT; 2],
     };
     let mut cost = robust_cost(&residuals, [0.02, 0.3, 1.0][detail as usize], surfels);
-    if older.has_colour() && newer.has_colour() {
+    if have_colour {
         residuals.clear();
         transfers
             .iter()

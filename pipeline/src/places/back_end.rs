@@ -3,7 +3,7 @@
 use super::capture::Capture;
 use super::closure::Closure;
 use super::correction::Correction;
-use super::rebuild::{Rebuild, rebuild};
+use super::rebuild::{Needs, Rebuild, rebuild};
 use super::refine::refine;
 use super::relocaliser::Relocaliser;
 use super::selection::{Open, Plan, Selector};
@@ -13,7 +13,7 @@ use super::{Keyframe, KeyframeCamera, Link, LinkKind, Overview, SavedMap};
 use crate::front_end::FrontEnd;
 use crate::map::Map;
 use crate::odometry::{LAG, Odometry};
-use crate::{Calibration, Frame, Gpu, Pose, Reason, Result, StampedPose, Status};
+use crate::{Calibration, Frame, Gpu, Pose, Reason, Result, Settings, StampedPose, Status};
 use std::sync::Arc;
 
 pub struct BackEnd {
@@ -100,19 +100,22 @@ impl BackEnd {
         if self.capture.is_none() || self.store.poses.is_empty() {
             return Ok(());
         }
-        let mut keyframes = self.closed_keyframes()?;
-        let mut poses = self.store.poses.clone();
-        let mut links = self.store.links.clone();
+        // A keyframe that failed to come from the GPU has no place.
+        self.closed_keyframes()?;
+        let needs = self.needs(front);
+        self.release_map(front, needs)?;
+        let (mut poses, mut links) = (self.store.poses.clone(), self.store.links.clone());
         if self.closes_loops {
             let places: Vec<_> = self.store.contents.iter().map_while(Content::place).collect();
             refine(&places, &mut poses, &mut links, &mut |share| progress(0.5 * share));
         }
+        self.store.remove_moved_things(&self.workers, &poses);
         let new_from_old: Vec<_> = poses.iter().zip(&self.store.poses).map(|(new, old)| new * old.inverse()).collect();
+        let mut keyframes = self.closed_keyframes()?;
         for (keyframe, correction) in keyframes.iter_mut().zip(&new_from_old) {
             keyframe.world_from_camera = correction * keyframe.world_from_camera;
         }
-        let colour = front.odometry.map().is_coloured();
-        let map = rebuild(&self.gpu, &keyframes, colour, &settings, &mut |share| progress(0.5 + 0.5 * share))?;
+        let map = rebuild(&self.gpu, &keyframes, needs, &settings, &mut |share| progress(0.5 + 0.5 * share))?;
         self.store.set_links(links);
         self.store.apply_nudges()?;
         self.swap_map(front, map, &new_from_old)
@@ -142,6 +145,22 @@ impl BackEnd {
     /// The best poses of the tracked frames whose reports have been read.
     pub fn trajectory(&self) -> impl Iterator<Item = StampedPose> {
         self.store.trajectory.poses()
+    }
+
+    fn needs(&self, front: &FrontEnd) -> Needs {
+        let bricks = self.selector.latest.as_ref().map_or(0, |report| report.map.bricks);
+        Needs { colour: front.odometry.map().is_coloured(), bricks }
+    }
+
+    /// Frees the map before its successor is made, unless it is so near the memory limit that the successor may not fit.
+    fn release_map(&mut self, front: &mut FrontEnd, needs: Needs) -> Result<()> {
+        let settings = front.odometry.settings();
+        if front.odometry.map().larger(&self.gpu, settings.map_memory_mb).is_none() {
+            return Ok(());
+        }
+        let least = Settings { colour: needs.colour, map_memory_mb: 0, ..settings.clone() };
+        self.update_merging(front);
+        front.odometry.swap_map(Map::new(&self.gpu, &self.camera.calibration(), &least), Pose::identity())
     }
 
     fn closed_keyframes(&self) -> Result<Vec<Keyframe>> {
@@ -256,20 +275,13 @@ impl BackEnd {
     }
 
     fn correct_map(&mut self, front: &mut FrontEnd, budget: usize, clock: Clock) -> Result<()> {
-        if self.correction.is_none() {
-            let (settings, colour) = (front.odometry.settings(), front.odometry.map().is_coloured());
-            self.correction =
-                self.closure.correction(&self.workers, &mut self.store, settings, clock).map(|new_from_old| {
-                    Correction::start(
-                        &self.workers,
-                        &self.gpu,
-                        self.camera,
-                        colour,
-                        settings,
-                        new_from_old,
-                        clock.frame,
-                    )
-                });
+        let settings = front.odometry.settings();
+        if self.correction.is_none()
+            && let Some(new_from_old) = self.closure.correction(&self.workers, &mut self.store, settings, clock)
+        {
+            let (gpu, camera, needs, settings) = (self.gpu.clone(), self.camera, self.needs(front), settings.clone());
+            let allocate = move || Rebuild::new(&gpu, camera, needs, &settings);
+            self.correction = Some(Correction::start(&self.workers, allocate, new_from_old, clock.frame));
         }
         let Some(mut correction) = self.correction.take() else { return Ok(()) };
         if !correction.advance(&self.store, budget, clock)? {

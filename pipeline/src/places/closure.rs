@@ -1,10 +1,10 @@
-//! Loop closure: linking each new keyframe, and optimising the graph when a loop shows drift. Both run on workers.
+//! Loop closure: linking each new keyframe, and optimising the graph when a link shows drift. Both run on workers.
 
 use super::graph::{self, optimise};
 use super::motion::distance_m;
 use super::store::Store;
 use super::tasks::{Clock, Task, Workers};
-use super::{Link, LinkKind, search};
+use super::{Link, search};
 use crate::{Pose, Settings};
 use std::collections::VecDeque;
 
@@ -26,8 +26,8 @@ pub struct Closure {
     /// Each with the frame at which it is due.
     searches: VecDeque<(usize, Task<Vec<Link>>)>,
     optimisation: Option<(usize, Task<Optimised>)>,
-    /// The loops that have come since the last optimisation began.
-    new_loops: Vec<Link>,
+    /// The links that have come since the last optimisation began.
+    new_links: Vec<Link>,
 }
 
 impl Closure {
@@ -45,7 +45,7 @@ impl Closure {
     /// Adds the links that are due to the store.
     pub fn take_links(&mut self, store: &mut Store, clock: Clock) {
         while let Some((_, task)) = self.searches.pop_front_if(|(due, task)| clock.is_due(task, *due)) {
-            self.new_loops.extend(task.wait().iter().filter(|link| link.kind == LinkKind::Loop).cloned());
+            self.new_links.extend(task.wait().iter().cloned());
             task.wait().iter().for_each(|link| store.link(link.clone()));
         }
     }
@@ -55,7 +55,7 @@ impl Closure {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.searches.is_empty() && self.optimisation.is_none() && self.new_loops.is_empty()
+        self.searches.is_empty() && self.optimisation.is_none() && self.new_links.is_empty()
     }
 
     /// Takes all links, and abandons all other work, for a refinement that does it better.
@@ -74,7 +74,7 @@ impl Closure {
     ) -> Option<Vec<Pose>> {
         let drift_m = DRIFT_VOXELS * f64::from(settings.voxel_size_m);
         let shows_drift = |link: Link| link.error_m(&store.poses, store.depths_m[link.newer]) > drift_m;
-        if self.optimisation.is_none() && self.new_loops.drain(..).any(shows_drift) {
+        if self.optimisation.is_none() && self.new_links.drain(..).any(shows_drift) {
             let (mut poses, links) = (store.poses.clone(), store.links.clone());
             let due = clock.frame.saturating_add(OPTIMISATION_LAG_FRAMES + poses.len() / KEYFRAMES_PER_LAG_FRAME);
             let task = workers.start(move || Optimised { wrong_links: optimise(&mut poses, &links), poses });

@@ -1,11 +1,11 @@
 //! Correcting the map after a loop: a second map is made at the new poses, a few keyframes with each frame.
 
+use super::Keyframe;
 use super::rebuild::Rebuild;
 use super::store::Store;
 use super::tasks::{Clock, Task, Workers};
-use super::{Keyframe, KeyframeCamera};
 use crate::map::Map;
-use crate::{Gpu, Pose, Result, Settings};
+use crate::{Pose, Result};
 use std::sync::{Mutex, PoisonError};
 
 /// A replay gives a worker this many frames to allocate the second map.
@@ -23,15 +23,12 @@ pub struct Correction {
 impl Correction {
     pub fn start(
         workers: &Workers,
-        gpu: &Gpu,
-        camera: KeyframeCamera,
-        colour: bool,
-        settings: &Settings,
+
+        allocate: impl FnOnce() -> Result<Rebuild> + Send + 'static,
         new_from_old: Vec<Pose>,
         frame: usize,
     ) -> Self {
-        let (gpu, settings) = (gpu.clone(), settings.clone());
-        let rebuild = workers.start(move || Mutex::new(Some(Rebuild::new(&gpu, camera, colour, &settings))));
+        let rebuild = workers.start(move || Mutex::new(Some(allocate())));
         Self { new_from_old, rebuild, due_frame: frame.saturating_add(ALLOCATION_LAG_FRAMES), fused: 0 }
     }
 

@@ -10,6 +10,9 @@ use std::collections::BinaryHeap;
 
 /// Turns count as way travelled, and as error, at this distance from the camera.
 pub const LEVER_M: f64 = 1.0;
+/// The error that a sensor's calibration may give any link, as a share of the view's depth.
+/// Were it ignored, the one link that fits worst would take up all of a loop's drift.
+pub const CALIBRATION_ERROR: f64 = 0.0008;
 /// The error at which a loop counts as wrong, once optimisation has settled.
 const OUTLIER_M: f64 = 0.04;
 pub const SETTLED_WIDTH_M: f64 = OUTLIER_M / 2.0;
@@ -67,7 +70,7 @@ impl Link {
         let cauchy = (1.0 + (self.error_m(poses, LEVER_M) / width_m).powi(2)).recip();
         let weight = match self.kind {
             LinkKind::Overlap => 1.0,
-            LinkKind::Tracked => cauchy * super::tune("PRIOR", 1.0),
+            LinkKind::Tracked => cauchy,
             LinkKind::Loop => cauchy * cauchy,
         };
         let error = poses[self.older].inv_mul(&poses[self.newer]) * self.older_from_newer.inverse();

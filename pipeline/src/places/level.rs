@@ -80,8 +80,8 @@ impl Level {
         Self::new(image.camera.lens, image.camera.units_per_m.recip() as f32, texels)
     }
 
-    pub fn width(&self) -> u32 {
-        self.lens.width
+    pub fn size(&self) -> [u32; 2] {
+        [self.lens.width, self.lens.height]
     }
 
     /// The largest step in depth between neighbouring pixels of one surface, as a share of their depth.
@@ -135,7 +135,7 @@ impl Level {
         self
     }
 
-    fn point_m(&self, column: usize, row: usize) -> Option<Vector3<f32>> {
+    pub fn point_m(&self, column: usize, row: usize) -> Option<Vector3<f32>> {
         let [fx, fy, cx, cy] = self.intrinsics;
         let depth = self.texels[row * self.lens.width as usize + column].depth;
         let ray = Vector3::new((column as f32 - cx) / fx, (row as f32 - cy) / fy, 1.0);

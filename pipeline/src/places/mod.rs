@@ -10,6 +10,7 @@ mod graph;
 mod level;
 mod matching;
 mod motion;
+mod moved;
 mod nudge;
 mod place;
 mod rebuild;
@@ -28,7 +29,7 @@ mod trajectory;
 mod verify;
 
 pub(crate) use back_end::BackEnd;
-pub(crate) use rebuild::rebuild;
+pub(crate) use rebuild::{Needs, rebuild};
 pub use saved::{Corner, Keyframe, KeyframeCamera, KeyframeImage, Link, LinkKind, MAX_CORNERS, Overview, SavedMap};
 
 impl crate::Settings {
@@ -44,13 +45,4 @@ impl crate::Settings {
     pub(crate) fn keeps_keyframes(&self) -> bool {
         self.keyframes || self.merges_depth()
     }
-}
-
-fn tune(name: &str, default: f64) -> f64 {
-    static VALUES: std::sync::LazyLock<std::collections::HashMap<String, f64>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(key, value)| Some((key.strip_prefix("T_")?.into(), value.parse().ok()?)))
-            .collect()
-    });
-    VALUES.get(name).copied().unwrap_or(default)
 }

@@ -42,3 +42,17 @@ pub struct Quadratic {
     pub hessian: Matrix6<f64>,
     pub gradient: Vector6<f64>,
 }
+
+impl Quadratic {
+    /// The cost of the same measurement, if it is at best wrong by `sigma_m` however well two views at `depth_m` fit.
+    pub fn humbled(&self, sigma_m: f64, depth_m: f64) -> Self {
+        let ceiling = information(sigma_m.max(1e-6), depth_m);
+        let share = ceiling * (self.hessian + ceiling).try_inverse().unwrap_or_default();
+        Self { hessian: (share * self.hessian).symmetric_part(), gradient: share * self.gradient }
+    }
+
+    /// How far its minimum is.
+    pub fn misfit_m(&self, depth_m: f64) -> Option<f64> {
+        Some(distance_m(&to_pose(&self.hessian.cholesky()?.solve(&self.gradient)), &Pose::identity(), depth_m))
+    }
+}

@@ -30,7 +30,7 @@ pub struct Place {
 impl Place {
     pub fn new(image: Arc<KeyframeImage>) -> Self {
         let mut fine = Level::of(&image);
-        while fine.width() > FINEST_WIDTH {
+        while fine.size()[0] > FINEST_WIDTH {
             fine = fine.halved();
         }
         let noise = &image.camera.noise;

@@ -3,10 +3,18 @@
 use super::{Keyframe, KeyframeCamera};
 use crate::map::Map;
 use crate::odometry::{Odometry, Placement, Role};
-use crate::{Calibration, Gpu, PixelFormat, Result, Settings};
+use crate::{Gpu, PixelFormat, Result, Settings};
 
 /// The frames of one keyframe share their systematic errors, so it counts as no more than this many.
 const MOST_WEIGHT: u32 = 12;
+
+/// What a new map must at least offer, to take the place of one that is in use.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Needs {
+    pub colour: bool,
+    /// Room from the start saves growing, which for a moment takes the memory of two maps.
+    pub bricks: u32,
+}
 
 /// A map that keyframes are being fused into.
 pub struct Rebuild {
@@ -17,11 +25,16 @@ pub struct Rebuild {
 
 impl Rebuild {
     /// Starts an empty map that suits the noise of `camera`.
-    pub fn new(gpu: &Gpu, camera: KeyframeCamera, colour: bool, settings: &Settings) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        camera: KeyframeCamera,
+        Needs { colour, bricks }: Needs,
+        settings: &Settings,
+    ) -> Result<Self> {
         // Keyframes were subsampled and cut to the depth range when they were taken.
         let settings = Settings { subsample: 1, near_m: 0.0, far_m: 0.0, colour, ..settings.clone() };
-        let calibration: Calibration = camera.calibration();
-        let map = Map::new(gpu, &calibration, &settings);
+        let calibration = camera.calibration();
+        let map = Map::with_room(gpu, &calibration, &settings, bricks);
         Ok(Self {
             gpu: gpu.clone(),
             camera,
@@ -56,16 +69,16 @@ impl Rebuild {
     }
 }
 
-/// Fuses all of `keyframes`, of which there must be one. The map has colour if they do, or if `colour` asks for it.
+/// Fuses all of `keyframes`, of which there must be one. The map has colour if they do.
 pub fn rebuild(
     gpu: &Gpu,
     keyframes: &[Keyframe],
-    colour: bool,
+    mut needs: Needs,
     settings: &Settings,
     progress: &mut dyn FnMut(f32),
 ) -> Result<Map> {
-    let colour = colour || keyframes.iter().any(|keyframe| keyframe.image.frame.colour.is_some());
-    let mut rebuild = Rebuild::new(gpu, keyframes[keyframes.len() - 1].image.camera, colour, settings)?;
+    needs.colour |= keyframes.iter().any(|keyframe| keyframe.image.frame.colour.is_some());
+    let mut rebuild = Rebuild::new(gpu, keyframes[keyframes.len() - 1].image.camera, needs, settings)?;
     for (index, keyframe) in keyframes.iter().enumerate() {
         rebuild = rebuild.fuse(keyframe)?;
         progress((index + 1) as f32 / keyframes.len() as f32);

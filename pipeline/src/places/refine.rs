@@ -4,14 +4,18 @@ use super::align::linearise;
 use super::graph::{self, Factor, Solver};
 use super::motion::distance_m;
 use super::place::{Detail, Place};
+use super::residuals::median;
 use super::search::{Known, by_pose};
 use super::verify::Agreement;
-use super::{Link, LinkKind, tune};
+use super::{Link, LinkKind};
 use crate::Pose;
 use rayon::prelude::*;
 
 /// About how well alignment places a keyframe, in its pixels.
 const RESOLUTION_PX: f64 = 0.15;
+/// More pairs add ones that overlap less, and those fit worse.
+const PAIRS_PER_KEYFRAME: usize = 4;
+const LEAST_OVERLAP: f32 = 0.25;
 const SCHEDULE: [(Detail, usize); 2] = [(Detail::Medium, 2), (Detail::Fine, 8)];
 
 /// Moves `poses` until the places agree, and brings the measured links up to date. `progress` goes from 0 to 1.
@@ -26,10 +30,12 @@ pub fn refine(places: &[&Place], poses: &mut [Pose], links: &mut Vec<Link>, prog
     for (detail, iterations) in SCHEDULE {
         for _ in 0..iterations {
             let dense = pairs.par_iter().map(|&(older, newer)| {
-                let cost = linearise(places[older], places[newer], &poses[older].inv_mul(&poses[newer]), detail);
+                let pose = poses[older].inv_mul(&poses[newer]);
+                let cost = linearise(places[older], places[newer], &pose, detail);
                 Factor { older, newer, cost }
             });
             let mut factors: Vec<_> = dense.collect();
+            allow_for_calibration(places, &mut factors);
             let tracked = links.iter().filter(|link| link.kind == LinkKind::Tracked);
             factors.extend(tracked.map(|link| link.factor(poses, graph::SETTLED_WIDTH_M)));
             done += 1;
@@ -42,6 +48,18 @@ pub fn refine(places: &[&Place], poses: &mut [Pose], links: &mut Vec<Link>, prog
     temper(places, &tracked, poses);
     for link in links.iter_mut().filter(|link| link.kind != LinkKind::Tracked) {
         link.older_from_newer = poses[link.older].inv_mul(&poses[link.newer]);
+    }
+}
+
+/// Trusts no pair more than the pairs typically fit, which is far worse than each claims if the calibration is off.
+fn allow_for_calibration(places: &[&Place], factors: &mut [Factor]) {
+    let depth_m = |factor: &Factor| places[factor.newer].depth_m;
+    let misfits =
+        factors.iter().filter_map(|factor| Some((factor.cost.misfit_m(depth_m(factor))? / depth_m(factor)) as f32));
+    let typical = median(misfits.collect::<Vec<_>>().into_iter()).map_or(0.0, f64::from).min(graph::CALIBRATION_ERROR);
+
+    for factor in factors {
+        factor.cost = factor.cost.humbled(typical * depth_m(factor), depth_m(factor));
     }
 }
 
@@ -62,7 +80,7 @@ fn overlapping_pairs(places: &[&Place], poses: &[Pose], links: &[Link]) -> Vec<(
     let known = |index: usize| Known { index, world_from_camera: poses[index], place: places[index] };
     let known: Vec<_> = (0..places.len()).map(known).collect();
     let overlapping = known.par_iter().flat_map_iter(|new| {
-        by_pose(&known[..new.index], new, tune("OVERLAP", 0.25) as f32, tune("PAIRS", 4.0) as usize)
+        by_pose(&known[..new.index], new, LEAST_OVERLAP, PAIRS_PER_KEYFRAME)
             .into_iter()
             .filter(|(other, pose)| Agreement::measure(other.place, new.place, pose).is_plausible())
             .map(|(other, _)| (other.index, new.index))

@@ -1,8 +1,8 @@
 //! Finding where a view belongs among the keyframes: to link a new keyframe, or to relocalise a lost frame.
 
-use super::graph::{Adjacency, LEVER_M};
+use super::graph::{Adjacency, CALIBRATION_ERROR, LEVER_M};
 use super::matching::{FEWEST_MATCHES, Query, consensus};
-use super::motion::{self, distance_m};
+use super::motion::{Quadratic, distance_m};
 use super::place::Place;
 use super::verify::{Verified, confirm, prove};
 use super::{Link, LinkKind};
@@ -11,12 +11,8 @@ use rayon::prelude::*;
 
 /// Keyframes within this way along the graph have not drifted apart.
 pub const NEARBY_M: f64 = 2.0;
-/// The error that tracking may have on however short a way.
-const LEAST_DRIFT_M: f64 = 0.1;
-/// However well two views fit, the sensor's calibration makes their link this wrong, as a share of its length.
-/// Without that, the one link that fits worst would take up all of a loop's drift.
-const CALIBRATION_ERROR: f64 = 0.003;
-const LEAST_LINK_ERROR_M: f64 = 0.0005;
+/// The error that tracking may have on however short a way, as when it jumps to an old part of the map.
+const LEAST_DRIFT_M: f64 = 0.25;
 const MOST_OVERLAP_LINKS: usize = 3;
 const MOST_LOOP_LINKS: usize = 2;
 
@@ -72,9 +68,9 @@ pub fn link(older: &[Known], new: &Known, adjacency: &Adjacency, max_drift: f64)
     let drift_m = |other: &Known| LEAST_DRIFT_M + max_drift * ways_m[other.index];
     let to_link = |other: &Known, kind, Verified { older_from_newer, information, .. }| {
         let astray_m = distance_m(&(other.world_from_camera * older_from_newer), &new.world_from_camera, LEVER_M);
-        let way_m = distance_m(&older_from_newer, &Pose::identity(), new.place.depth_m);
-        let ceiling = motion::information(LEAST_LINK_ERROR_M + CALIBRATION_ERROR * way_m, new.place.depth_m);
-        let information = (information * (information + ceiling).try_inverse()? * ceiling).symmetric_part();
+        let information = Quadratic { hessian: information, ..Default::default() }
+            .humbled(CALIBRATION_ERROR * new.place.depth_m, new.place.depth_m)
+            .hessian;
         let link = Link { older: other.index, newer: new.index, kind, older_from_newer, information };
         log::debug!(
             "keyframes {} and {}: {kind:?}, {:.3} m astray of {:.3} allowed",

@@ -1,6 +1,7 @@
 //! The keyframes of a running scan, their links, and the frames that they carry.
 
 use super::graph::{Adjacency, LEVER_M, SETTLED_WIDTH_M};
+use super::moved::without_moved_things;
 use super::place::Place;
 use super::search::Known;
 use super::tasks::{Task, Workers};
@@ -8,6 +9,7 @@ use super::trajectory::Trajectory;
 use super::{Keyframe, KeyframeImage, Link, LinkKind, SavedMap, motion};
 use crate::{Pose, Result};
 
+use rayon::prelude::*;
 use std::sync::Arc;
 
 /// A keyframe's pixels, on their way from the GPU.
@@ -111,6 +113,17 @@ impl Store {
     pub fn correct(&mut self, new_from_old: &[Pose]) {
         self.poses.iter_mut().zip(new_from_old).for_each(|(pose, correction)| *pose = correction * *pose);
         self.trajectory.correct(new_from_old);
+    }
+
+    /// Replaces the keyframes that show things that moved, as judged at `poses`.
+    pub fn remove_moved_things(&mut self, workers: &Workers, poses: &[Pose]) {
+        let keyframes = Searchable(poses.iter().copied().zip(self.contents.iter().cloned()).collect());
+        let known = keyframes.known();
+        self.contents.par_iter_mut().zip(&known).for_each(|(content, keyframe)| {
+            if let Some(image) = without_moved_things(keyframe, &known) {
+                *content = Content::prepare(workers, Task::done(Ok(Arc::new(image))));
+            }
+        });
     }
 
     pub fn apply_nudges(&mut self) -> Result<()> {

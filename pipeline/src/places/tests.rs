@@ -16,9 +16,10 @@ fn link(older: usize, newer: usize, kind: LinkKind, older_from_newer: Pose) -> L
 /// True poses round a circle; those that tracking gives when each step errs alike; and their tracked links.
 fn drifting_lap(count: usize) -> (Vec<Pose>, Vec<Pose>, Vec<Link>) {
     let step = Pose::new(Vector3::new(0.3, 0.0, 0.0), Vector3::y() * TAU / count as f64);
-    let tracked = step * Pose::new(Vector3::new(0.0, 0.01, 0.0), Vector3::y() * 0.001);
+    let tracked = step * Pose::new(Vector3::new(0.0, 0.01, 0.0), Vector3::y() * 0.0001);
     let chain = |step: Pose| std::iter::successors(Some(Pose::identity()), move |pose| Some(pose * step)).take(count);
-    let links = (1..count).map(|newer| link(newer - 1, newer, LinkKind::Tracked, tracked));
+    let information = motion::information(0.01, 100.0);
+    let links = (1..count).map(|newer| Link { information, ..link(newer - 1, newer, LinkKind::Tracked, tracked) });
     (chain(step).collect(), chain(tracked).collect(), links.collect())
 }
 
@@ -69,7 +70,7 @@ fn corrections_blend_between_keyframes_but_not_across_lost_frames() {
 
 #[test]
 fn corners_give_the_pose_when_half_of_their_matches_are_wrong() {
-    let scatter = |seed: u32| (seed + 1).wrapping_mul(0x9e37_79b9).rotate_left(13).wrapping_mul(0x85eb_ca6b);
+    let scatter = |seed: u32| (0..3).fold(seed + 1, |bits, _| (bits ^ (bits >> 15)).wrapping_mul(0x9e37_79b9));
     let position =
         |index: u32| Point3::from([0, 1, 2].map(|axis| (scatter(3 * index + axis) >> 22) as f32 / 1e3 + 0.5));
     let corner = |index: u32, position: Point3<f32>, noise: u32| Corner {

@@ -1,6 +1,7 @@
 //! Deciding whether two aligned places really show the same surface.
 
 use super::align::{Exposure, Transfer, align};
+use super::graph::{LEVER_M, SETTLED_WIDTH_M};
 use super::motion;
 use super::place::{Detail, Place};
 use crate::Pose;
@@ -82,11 +83,15 @@ fn settle(older: &Place, newer: &Place, guess: Pose, details: &[Detail]) -> Opti
     details.iter().try_fold((guess, Matrix6::zeros()), |(pose, _), &detail| align(older, newer, pose, detail))
 }
 
-/// Aligns two places from the pose that tracking gave them.
+/// Aligns two places from the pose that tracking gave them. A result far from that needs proof: flat views can slide.
 pub fn confirm(older: &Place, newer: &Place, tracked: Pose) -> Option<Verified> {
     let (older_from_newer, information) = settle(older, newer, tracked, &[Detail::Medium, Detail::Fine])?;
     let agreement = Agreement::measure(older, newer, &older_from_newer);
-    agreement.is_plausible().then_some(Verified { older_from_newer, information, agreement })
+    let is_near = motion::distance_m(&tracked, &older_from_newer, LEVER_M) < SETTLED_WIDTH_M;
+    match is_near && agreement.is_plausible() {
+        true => Some(Verified { older_from_newer, information, agreement }),
+        false => prove(older, newer, tracked),
+    }
 }
 
 /// Aligns two places from a rough guess, and accepts only a convincing result that the views fix in every direction.

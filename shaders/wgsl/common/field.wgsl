@@ -8,13 +8,9 @@ override COLOURED: bool = false;
 @group(0) @binding(6) var distances: texture_3d<u32>;
 @group(0) @binding(7) var colours: texture_3d<u32>;
 
-struct Lookup {
-    slot_plus_one: u32,
-    has_page: bool,
-}
+const NO_PAGE = 0xffffffffu;
 
-fn find_brick(brick: vec3i) -> Lookup {
-    let key = page_key(brick);
+fn find_page(key: u32) -> u32 {
     var page = first_page(key) - 1u;
     var found = 0u;
     var tries = 0u;
@@ -26,7 +22,12 @@ fn find_brick(brick: vec3i) -> Lookup {
             break;
         }
     }
-    return Lookup(select(0u, textureLoad(page_entries, atlas_texel(page, brick), 0).x, found == key), found == key);
+    return select(NO_PAGE, page, found == key);
+}
+
+// The brick's slot plus one, or 0.
+fn find_brick(page: u32, brick: vec3i) -> u32 {
+    return select(0u, textureLoad(page_entries, atlas_texel(page & map_layout.page_mask, brick), 0).x, page != NO_PAGE);
 }
 
 fn load_voxel(slot_plus_one: u32, voxel: vec3i) -> Voxel {
@@ -41,17 +42,34 @@ struct Neighbourhood {
     high: vec4u,
 }
 
-fn find_layer(brick: vec3i) -> vec4u {
-    return vec4u(
-        find_brick(brick).slot_plus_one,
-        find_brick(brick + vec3i(1, 0, 0)).slot_plus_one,
-        find_brick(brick + vec3i(0, 1, 0)).slot_plus_one,
-        find_brick(brick + vec3i(1, 1, 0)).slot_plus_one,
-    );
+const X = vec3i(1, 0, 0);
+const Y = vec3i(0, 1, 0);
+const Z = vec3i(0, 0, 1);
+
+fn layer_keys(brick: vec3i) -> vec4u {
+    return vec4u(page_key(brick), page_key(brick + X), page_key(brick + Y), page_key(brick + X + Y));
+}
+
+fn find_layer(pages: vec4u, brick: vec3i) -> vec4u {
+    return vec4u(find_brick(pages.x, brick), find_brick(pages.y, brick + X), find_brick(pages.z, brick + Y), find_brick(pages.w, brick + X + Y));
 }
 
 fn neighbourhood_from(first_brick: vec3i) -> Neighbourhood {
-    return Neighbourhood(first_brick, find_layer(first_brick), find_layer(first_brick + vec3i(0, 0, 1)));
+    var low_keys = layer_keys(first_brick);
+    var high_keys = layer_keys(first_brick + Z);
+    var low_pages = vec4u();
+    var high_pages = vec4u();
+    // Most often all eight are in one page. Each turn settles those of one key, and clears it.
+    for (var key = low_keys.x; key != 0u;) {
+        let page = vec4u(find_page(key));
+        low_pages = select(low_pages, page, low_keys == vec4u(key));
+        high_pages = select(high_pages, page, high_keys == vec4u(key));
+        low_keys = select(low_keys, vec4u(), low_keys == vec4u(key));
+        high_keys = select(high_keys, vec4u(), high_keys == vec4u(key));
+        let left = max(low_keys, high_keys);
+        key = max(max(left.x, left.y), max(left.z, left.w));
+    }
+    return Neighbourhood(first_brick, find_layer(low_pages, first_brick), find_layer(high_pages, first_brick + Z));
 }
 
 // Reaches at least 3 voxels below the position's cell and 4 above.
@@ -88,10 +106,6 @@ fn load_face(near: Neighbourhood, corner: vec3i, u: vec3i, v: vec3i) -> Face {
 fn bilinear_weights(at: vec2f) -> vec4f {
     return vec4f(1.0 - at.x, at.x, 1.0 - at.x, at.x) * vec4f(1.0 - at.y, 1.0 - at.y, at.y, at.y);
 }
-
-const X = vec3i(1, 0, 0);
-const Y = vec3i(0, 1, 0);
-const Z = vec3i(0, 0, 1);
 
 // The trilinear field in one cell.
 struct FieldSample {
