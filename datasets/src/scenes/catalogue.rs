@@ -155,7 +155,7 @@ fn tour() -> Script {
         let outward_deg = 32.0 - 14.0 * (4.0 * angle + 1.2).cos();
         [1.4 * angle.cos(), 1.4 * angle.sin(), 1.4, angle.to_degrees() + 90.0 - outward_deg, -17.0, 0.0].into()
     };
-    Script { skew: 0.016, ..Script::new(flat.solids, 620, path) }
+    Script { skew: 0.013, ..Script::new(flat.solids, 620, path) }
 }
 
 fn twins() -> Script {

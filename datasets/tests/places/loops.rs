@@ -21,7 +21,7 @@ fn closing_the_tour_halves_its_error_and_repeats_whatever_the_caller_does_meanwh
         let mut scene = Scene::open("tour@128x96");
         let mut pipeline = scene.pipeline(&settings);
         // The end is gone over again, so that frames are still coming when the corrected map is swapped in.
-        for index in (0..618).step_by(3).chain((540..618).rev().step_by(2)).chain((540..600).step_by(2)) {
+        for index in (0..618).step_by(3).chain((540..618).rev().step_by(2)).chain(540..610) {
             scene.show(&mut pipeline, [index]);
             if index % 21 == 0 {
                 meanwhile(&mut pipeline);
@@ -33,7 +33,8 @@ fn closing_the_tour_halves_its_error_and_repeats_whatever_the_caller_does_meanwh
     let (scene, mut pipeline) = run(|_| {});
     let (online, corrected, overview) = (pipeline.online_trajectory(), pipeline.trajectory(), pipeline.overview());
     assert_eq!(online.len(), scene.shown.len());
-    assert!(overview.corrections > 0 && overview.loops.iter().any(|[older, newer]| newer - older > 15));
+    assert!(overview.corrections > 0, "{:?}", overview.loops);
+    assert!(overview.loops.iter().any(|[older, newer]| newer - older > 15));
     let lap = ..206;
     let [online_m, corrected_m] = [&online, &corrected].map(|poses| scene.ate_m(&poses[lap]));
     assert!(corrected_m < 0.5 * online_m, "{online_m} m online, {corrected_m} m corrected");

@@ -28,6 +28,9 @@ pub struct Closure {
     optimisation: Option<(usize, Task<Optimised>)>,
     /// The links that have come since the last optimisation began.
     new_links: Vec<Link>,
+    /// Once drift is seen: the searches that an optimisation still waits for. Without their links, keyframes that the
+    /// tracker has already pulled on to the old map would be moved off it.
+    awaited_searches: Option<usize>,
 }
 
 impl Closure {
@@ -45,17 +48,18 @@ impl Closure {
     /// Adds the links that are due to the store.
     pub fn take_links(&mut self, store: &mut Store, clock: Clock) {
         while let Some((_, task)) = self.searches.pop_front_if(|(due, task)| clock.is_due(task, *due)) {
+            self.awaited_searches = self.awaited_searches.map(|count| count.saturating_sub(1));
             self.new_links.extend(task.wait().iter().cloned());
             task.wait().iter().for_each(|link| store.link(link.clone()));
         }
     }
 
     pub fn is_optimising(&self) -> bool {
-        self.optimisation.is_some()
+        self.awaited_searches.is_some() || self.optimisation.is_some()
     }
 
     pub fn is_idle(&self) -> bool {
-        self.searches.is_empty() && self.optimisation.is_none() && self.new_links.is_empty()
+        self.searches.is_empty() && !self.is_optimising() && self.new_links.is_empty()
     }
 
     /// Takes all links, and abandons all other work, for a refinement that does it better.
@@ -74,7 +78,11 @@ impl Closure {
     ) -> Option<Vec<Pose>> {
         let drift_m = DRIFT_VOXELS * f64::from(settings.voxel_size_m);
         let shows_drift = |link: Link| link.error_m(&store.poses, store.depths_m[link.newer]) > drift_m;
-        if self.optimisation.is_none() && self.new_links.drain(..).any(shows_drift) {
+        if !self.is_optimising() && self.new_links.drain(..).any(shows_drift) {
+            self.awaited_searches = Some(self.searches.len());
+        }
+        if self.awaited_searches.take_if(|count| *count == 0).is_some() {
+            self.new_links.clear();
             let (mut poses, links) = (store.poses.clone(), store.links.clone());
             let due = clock.frame.saturating_add(OPTIMISATION_LAG_FRAMES + poses.len() / KEYFRAMES_PER_LAG_FRAME);
             let task = workers.start(move || Optimised { wrong_links: optimise(&mut poses, &links), poses });

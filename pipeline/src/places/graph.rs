@@ -13,6 +13,9 @@ pub const LEVER_M: f64 = 1.0;
 /// The error that a sensor's calibration may give any link, as a share of the view's depth.
 /// Were it ignored, the one link that fits worst would take up all of a loop's drift.
 pub const CALIBRATION_ERROR: f64 = 0.0008;
+/// Drift adds up along a chain of links, so the chain is far less stiff than its links claim one by one.
+/// At equal weight it would hold out against a true loop, which would then be dropped.
+const LOOP_WEIGHT: f64 = 30.0;
 /// The error at which a loop counts as wrong, once optimisation has settled.
 const OUTLIER_M: f64 = 0.04;
 pub const SETTLED_WIDTH_M: f64 = OUTLIER_M / 2.0;
@@ -71,7 +74,7 @@ impl Link {
         let weight = match self.kind {
             LinkKind::Overlap => 1.0,
             LinkKind::Tracked => cauchy,
-            LinkKind::Loop => cauchy * cauchy,
+            LinkKind::Loop => LOOP_WEIGHT * cauchy * cauchy,
         };
         let error = poses[self.older].inv_mul(&poses[self.newer]) * self.older_from_newer.inverse();
         let hessian = self.information * weight;

@@ -13,13 +13,13 @@ fn link(older: usize, newer: usize, kind: LinkKind, older_from_newer: Pose) -> L
     Link { older, newer, kind, older_from_newer, information: Matrix6::identity() * 1e6 }
 }
 
-/// True poses round a circle; those that tracking gives when each step errs alike; and their tracked links.
+/// True poses round a circle; those that tracking gives when each step errs alike; and the links between them.
 fn drifting_lap(count: usize) -> (Vec<Pose>, Vec<Pose>, Vec<Link>) {
     let step = Pose::new(Vector3::new(0.3, 0.0, 0.0), Vector3::y() * TAU / count as f64);
     let tracked = step * Pose::new(Vector3::new(0.0, 0.01, 0.0), Vector3::y() * 0.0001);
     let chain = |step: Pose| std::iter::successors(Some(Pose::identity()), move |pose| Some(pose * step)).take(count);
     let information = motion::information(0.01, 100.0);
-    let links = (1..count).map(|newer| Link { information, ..link(newer - 1, newer, LinkKind::Tracked, tracked) });
+    let links = (1..count).map(|newer| Link { information, ..link(newer - 1, newer, LinkKind::Overlap, tracked) });
     (chain(step).collect(), chain(tracked).collect(), links.collect())
 }
 
@@ -45,7 +45,21 @@ fn a_loop_spreads_the_drift_and_a_link_that_contradicts_others_is_dropped() {
     links.push(Link { older: 3, ..measured(1, 38) });
     assert!(worst_m(&poses, &truth) > 0.35);
     assert_eq!(optimise(&mut poses, &links), [links.len() - 1]);
-    assert!(worst_m(&poses, &truth) < 0.02 && poses[0] == Pose::identity());
+    assert!(worst_m(&poses, &truth) < 0.02, "{}", worst_m(&poses, &truth));
+    assert_eq!(poses[0], Pose::identity());
+}
+
+#[test]
+fn one_loop_is_kept_against_a_stiff_chain_that_has_drifted() {
+    let (truth, mut poses, mut links) = drifting_lap(20);
+    let neighbours = (0..20).flat_map(|newer: usize| (newer.saturating_sub(3)..newer).map(move |older| (older, newer)));
+    links.extend(
+        neighbours.map(|(older, newer)| link(older, newer, LinkKind::Overlap, poses[older].inv_mul(&poses[newer]))),
+    );
+    links.push(link(0, 19, LinkKind::Loop, truth[19]));
+    assert!(worst_m(&poses, &truth) > 0.15);
+    assert!(optimise(&mut poses, &links).is_empty());
+    assert!(motion::distance_m(&poses[19], &truth[19], 1.0) < 0.01);
 }
 
 #[test]
