@@ -7,18 +7,18 @@ use crate::{Gpu, Outcome, PixelProbe, Result, View, ViewTexture};
 
 gpu_structs! {
     struct Viewpoint in RENDER_VOLUME {
-        world_from_camera: Rigid,
-        focal: [f32; 2],
-        centre: [f32; 2],
         shading: u32,
         range_m: f32,
         _pad: [f32; 2],
+        world_from_camera: Rigid,
+        focal: [f32; 2],
+        centre: [f32; 2],
     }
     struct FrameView in RENDER_FRAME {
-        palette: [[f32; 4]; 6],
-        probe_position: [f32; 2],
         kind: u32,
         _pad: u32,
+        probe_position: [f32; 2],
+        palette: [[f32; 4]; 6],
     }
     struct Probe in RENDER_FRAME {
         colour: [f32; 4],

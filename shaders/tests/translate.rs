@@ -2,6 +2,23 @@
 
 use naga::back::{hlsl, msl, pipeline_constants::process_overrides, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::{AddressSpace, TypeInner};
+
+/// Mesa 22's lavapipe bakes a uniform buffer's first word into a shader. If that is part of a vector it may never stop
+/// doing so, and compiles the shader again for every dispatch, which doubles a frame's time.
+#[test]
+fn every_uniform_buffer_starts_with_a_scalar() {
+    for shader in depthloom_shaders::ALL {
+        let module = naga::front::wgsl::parse_str(&shader.source()).expect(shader.name);
+        for (_, global) in module.global_variables.iter().filter(|(_, global)| global.space == AddressSpace::Uniform) {
+            let first = match &module.types[global.ty].inner {
+                TypeInner::Struct { members, .. } => members[0].ty,
+                _ => global.ty,
+            };
+            assert!(matches!(module.types[first].inner, TypeInner::Scalar(_)), "{:?} in {}", global.name, shader.name);
+        }
+    }
+}
 
 #[test]
 fn every_shader_translates_to_spirv_msl_and_hlsl() {

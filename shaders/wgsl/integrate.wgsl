@@ -55,7 +55,9 @@ fn integrate(@builtin(local_invocation_id) column: vec3u, @builtin(workgroup_id)
     let count = select(0u, visibility[0], may_fuse());
     let world_from_camera = rotation_matrix(camera.world_from_camera.rotation);
     let step = vec3f(0.0, 0.0, map_layout.voxel_size_m) * world_from_camera;
-    for (var index = group.x; index < count; index += groups.x) {
+    // A run of slots lies side by side in the atlas, which a CPU's cache needs.
+    let run = (count + groups.x - 1u) / groups.x;
+    for (var index = group.x * run; index < min(count, (group.x + 1u) * run); index++) {
         let slot = visible_slots[index];
         let voxel = bricks[slot].xyz * 8 + vec3i(column);
         var point = (vec3f(voxel) * map_layout.voxel_size_m - camera.world_from_camera.translation) * world_from_camera;

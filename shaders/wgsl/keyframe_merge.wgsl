@@ -27,16 +27,24 @@ fn sight(keyframe_from_camera: Rigid, ray: vec3f, depth_m: f32) -> Sighting {
     return Sighting(value, surfel.depth_m - point.z, is_on_ray);
 }
 
-// Fills an empty pixel, by following the frame's depth from a guess on to the ray.
-fn fill(keyframe_from_camera: Rigid, ray: vec3f) -> Merged {
+// An empty pixel follows the frame's depth from a guess on to its ray; any other knows where to look.
+fn merge(keyframe_from_camera: Rigid, pixel: vec2i, old: Merged) -> Merged {
+    let ray = ray_through(canvas.level, pixel);
+    let is_empty = old.depth_m <= 0.0;
     var sighting = Sighting();
-    var depth_m = 0.5 * params.depth_range_m.y;
-    for (var i = 0; i < 3; i++) {
+    var depth_m = select(old.depth_m, 0.5 * params.depth_range_m.y, is_empty);
+    var tries = 0;
+    loop {
         sighting = sight(keyframe_from_camera, ray, depth_m);
         depth_m = sighting.value.depth_m;
-        if sighting.is_on_ray || depth_m <= 0.0 {
+        tries++;
+        // Parallax may put a first guess outside the frame, but hardly a second.
+        if !is_empty || sighting.is_on_ray || depth_m <= 0.0 || tries >= select(3, 2, sighting.value.weight == 0.0) {
             break;
         }
+    }
+    if !is_empty {
+        return update(old, sighting);
     }
     if sighting.is_on_ray && sighting.value.weight > 0.0 {
         return sighting.value;
@@ -44,8 +52,7 @@ fn fill(keyframe_from_camera: Rigid, ray: vec3f) -> Merged {
     return Merged();
 }
 
-fn update(keyframe_from_camera: Rigid, ray: vec3f, old: Merged) -> Merged {
-    let sighting = sight(keyframe_from_camera, ray, old.depth_m);
+fn update(old: Merged, sighting: Sighting) -> Merged {
     let seen = sighting.value;
     let tolerance_m = 3.0 * sigma_m(old.depth_m) + 0.01 * old.depth_m;
     var next = old;
@@ -77,7 +84,7 @@ fn open_keyframe(@builtin(global_invocation_id) id: vec3u) {
         opened = Opened(camera.world_from_camera, 1u);
     }
     if contains(canvas.level.size, pixel) {
-        store_merged(pixel, fill(IDENTITY, ray_through(canvas.level, pixel)));
+        store_merged(pixel, merge(IDENTITY, pixel, Merged()));
     }
 }
 
@@ -90,13 +97,5 @@ fn merge_frame(@builtin(global_invocation_id) id: vec3u) {
     if all(pixel == vec2i(0)) {
         opened.frames++;
     }
-    let keyframe_from_camera = keyframe_from_tracked();
-    let ray = ray_through(canvas.level, pixel);
-    var value = load_merged(pixel);
-    if value.depth_m > 0.0 {
-        value = update(keyframe_from_camera, ray, value);
-    } else {
-        value = fill(keyframe_from_camera, ray);
-    }
-    store_merged(pixel, value);
+    store_merged(pixel, merge(keyframe_from_tracked(), pixel, load_merged(pixel)));
 }

@@ -7,9 +7,9 @@ const SURFACE_VIEW = 2u;
 const REFERENCE_VIEW = 3u;
 
 struct FrameView {
-    palette: array<vec4f, 6>, // the depth scale, or the outcomes' colours
-    probe_position: vec2f,
     kind: u32,
+    probe_position: vec2f,
+    palette: array<vec4f, 6>, // the depth scale, or the outcomes' colours
 }
 
 struct Probe {

@@ -5,11 +5,11 @@ const NORMALS = 1u;
 const COLOUR = 2u;
 
 struct Viewpoint {
+    shading: u32,
+    range_m: f32,
     world_from_camera: Rigid,
     focal: vec2f,
     centre: vec2f,
-    shading: u32,
-    range_m: f32,
 }
 
 @group(0) @binding(10) var<uniform> viewpoint: Viewpoint;

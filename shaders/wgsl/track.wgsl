@@ -114,8 +114,8 @@ fn check(@builtin(local_invocation_index) thread: u32) {
         verdict = Verdict(OUT_OF_RANGE, true);
     }
     var next = Camera(
-        camera.world_from_camera, estimate.reference_from_camera, Twist(),
-        estimate.failures, estimate.matched, estimate.residual_m, estimate.misfit, estimate.weakness,
+        estimate.matched, estimate.residual_m, estimate.misfit, estimate.weakness,
+        camera.world_from_camera, estimate.reference_from_camera, Twist(), estimate.failures,
         camera.gain, estimate.iterations, verdict.reason, u32(verdict.lost), estimate.edge_contrast,
     );
     if !verdict.lost {

@@ -11,14 +11,14 @@ gpu_structs! {
         _end: f32,
     }
     struct Camera in TRACK {
-        world_from_camera: Rigid,
-        previous_from_camera: Rigid,
-        velocity: Twist,
-        outcomes: [f32; 4],
         matched: f32,
         residual_m: f32,
         misfit: f32,
         weakness: f32,
+        world_from_camera: Rigid,
+        previous_from_camera: Rigid,
+        velocity: Twist,
+        outcomes: [f32; 4],
         gain: f32,
         iterations: u32,
         reason: u32,

@@ -19,6 +19,10 @@ gpu_structs! {
         readout_s: f32,
     }
     struct Params in TRACK {
+        interval_s: f32,
+        has_colour: u32,
+        colour_delay_s: f32,
+        colour_stride_bytes: u32,
         levels: [Level; 4],
         luma_levels: [Level; 3],
         reference: Level,
@@ -32,10 +36,6 @@ gpu_structs! {
         allocation_offset: [u32; 2],
         allocation_stride: u32,
         subsample: u32,
-        interval_s: f32,
-        has_colour: u32,
-        colour_delay_s: f32,
-        colour_stride_bytes: u32,
         luma_block: u32,
         occlusion_steps: u32,
         match_distance_m: f32,

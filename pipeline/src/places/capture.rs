@@ -22,9 +22,10 @@ const FRAME_MARK_BYTES: usize = MARKS_PER_FRAME * size_of::<FrameMark>();
 
 gpu_structs! {
     struct Canvas in KEYFRAME_MERGE {
-        level: Level,
         units_per_m: f32,
         corner_block: u32,
+        _pad: [u32; 2],
+        level: Level,
     }
     struct Opened in KEYFRAME_MERGE {
         world_from_keyframe: Rigid,
@@ -64,6 +65,7 @@ impl Capture {
             },
             units_per_m: camera.units_per_m as f32,
             corner_block: width.div_ceil(512),
+            _pad: [0; 2],
         };
         let shrunk = [width, height, 1].map(|side| (side / canvas.corner_block).max(1));
         let texture =

@@ -9,14 +9,14 @@ const WEAK_GEOMETRY = 4u;
 const OUT_OF_RANGE = 5u;
 
 struct Camera {
-    world_from_camera: Rigid,
-    previous_from_camera: Rigid,
-    velocity: Twist, // per second, in the camera's frame
-    outcomes: vec4f, // outside the image, no reference, too far, wrong normal
     matched: f32,
     residual_m: f32,
     misfit: f32, // mean |residual| / σ
     weakness: f32, // about the number of directions that the view does not fix
+    world_from_camera: Rigid,
+    previous_from_camera: Rigid,
+    velocity: Twist, // per second, in the camera's frame
+    outcomes: vec4f, // outside the image, no reference, too far, wrong normal
     gain: f32, // the colour image's brightness over the map's
     iterations: u32,
     reason: u32,

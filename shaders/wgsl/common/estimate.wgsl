@@ -15,14 +15,14 @@ const EARLY_HOLD = 1e-4;
 const COARSEST_POSITION_HOLD = 0.01;
 
 struct Estimate {
-    reference_from_camera: Rigid,
-    hold: Symmetric6,
-    failures: vec4f,
-    edge_contrast: vec2f,
     matched: f32,
     residual_m: f32,
     misfit: f32,
     weakness: f32,
+    reference_from_camera: Rigid,
+    hold: Symmetric6,
+    failures: vec4f,
+    edge_contrast: vec2f,
     colour_misfit: f32,
     gain: f32,
     iterations: u32,

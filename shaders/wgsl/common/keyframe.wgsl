@@ -1,9 +1,9 @@
 // The open keyframe: an ideal pinhole image, somewhat wider than the camera's, that frames are merged into.
 
 struct Canvas {
-    level: Level,
     units_per_m: f32,
     corner_block: i32, // corners are found on the means of blocks this wide
+    @align(16) level: Level,
 }
 
 struct Merged {

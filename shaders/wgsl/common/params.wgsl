@@ -22,6 +22,10 @@ struct Sensor {
 }
 
 struct Params {
+    interval_s: f32, // since the previous frame; 0 if that says nothing about the motion
+    has_colour: u32,
+    colour_delay_s: f32,
+    colour_stride_bytes: u32,
     levels: array<Level, 4>,
     luma_levels: array<Level, 3>,
     reference: Level,
@@ -35,10 +39,6 @@ struct Params {
     allocation_offset: vec2i,
     allocation_stride: i32,
     subsample: i32,
-    interval_s: f32, // since the previous frame; 0 if that says nothing about the motion
-    has_colour: u32,
-    colour_delay_s: f32,
-    colour_stride_bytes: u32,
     luma_block: i32,
     occlusion_steps: i32,
     match_distance_m: f32,
