@@ -20,7 +20,9 @@ gpu_structs! {
 /// The atlas grows by layers of 64 x 32 bricks, up to the 2048 texels that every device allows.
 const LAYER_BRICKS: u32 = 2048;
 const MAX_LAYERS: u32 = 256;
-const FIRST_LAYERS: u32 = 8;
+const FEWEST_LAYERS: u32 = 8;
+/// A large room at 1 cm. A map starts with room for one, since growing takes the memory of two maps for a moment.
+const ROOM_BRICKS: f32 = 32_768.0;
 /// A page's key and a bit for each of its bricks.
 const CLAIM_BYTES: usize = 4 + 512 / 8;
 
@@ -39,17 +41,18 @@ pub(crate) struct Map {
 impl Map {
     /// An empty map that suits a source's noise.
     pub(crate) fn new(gpu: &Gpu, calibration: &Calibration, settings: &Settings) -> Self {
-        Self::with_room(gpu, calibration, settings, 0)
+        let share = (0.01 / settings.voxel_size_m).min(1.0).powi(2);
+        Self::with_room(gpu, calibration, settings, (share * ROOM_BRICKS) as u32)
     }
 
-    /// The same, large enough from the start for `bricks`.
+    /// The same, with room for `bricks`.
     pub(crate) fn with_room(gpu: &Gpu, calibration: &Calibration, settings: &Settings, bricks: u32) -> Self {
         let least_m = settings.least_truncation_m();
         let widest_m = settings.truncation_sigmas * calibration.noise.sigma_m(settings.depth_range_m(calibration)[1]);
         let max_distance_m = widest_m.clamp(least_m, 5.0 * least_m);
         let layout = MapLayout { voxel_size_m: settings.voxel_size_m, max_distance_m, ..Default::default() };
         let coloured = settings.colour && calibration.colour.is_some();
-        let layers = FIRST_LAYERS.max(bricks / LAYER_BRICKS + 2).min(max_layers(coloured, settings.map_memory_mb));
+        let layers = FEWEST_LAYERS.max(bricks / LAYER_BRICKS + 2).min(max_layers(coloured, settings.map_memory_mb));
         Self::allocate(gpu, layout, least_m, gpu.buffer("map counts", size_of::<MapCounts>()), coloured, layers)
     }
 

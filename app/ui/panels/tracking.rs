@@ -57,7 +57,7 @@ pub fn figures(ui: &mut Ui, scan: &Scan) {
     widgets::section(ui, "Map");
     let bricks = format!("{} bricks", indicatif::HumanCount(report.map.bricks.into()));
     widgets::figure(ui, "Size", bricks, "Blocks of 8 × 8 × 8 voxels, kept only near surfaces");
-    let memory = format!("{} of {} MB", report.map.gpu_bytes >> 20, snapshot.settings.map_memory_mb);
+    let memory = format!("{} of {} MB", report.map.gpu_bytes / 1_000_000, snapshot.settings.map_memory_mb);
     widgets::figure(ui, "GPU memory", memory, "What the map holds, and the most that it may take");
     let places = format!("{} · {}", snapshot.overview.keyframes.len(), snapshot.overview.loops.len());
     widgets::figure(ui, "Keyframes · loops", places, "Views kept for finding the way back, and places seen again");

@@ -72,9 +72,9 @@ fn textbook_centimetre() -> Settings {
 
 #[test]
 fn tracking_through_an_overflow_does_not_depend_on_the_frames_in_flight() {
-    let (settings, frames) = (Settings { voxel_size_m: 0.0018, ..Preset::Fast.settings() }, sweep(4));
+    let (settings, frames) = (Settings { voxel_size_m: 0.0012, ..Preset::Fast.settings() }, sweep(4));
     let first = run(&GPU, &settings, &frames, false);
-    assert!(first.0.len() == 4 && first.2 > 50_000_000, "{} poses, {} bytes", first.0.len(), first.2);
+    assert!(first.0.len() == 4 && first.2 > 120_000_000, "{} poses, {} bytes", first.0.len(), first.2);
     let waited = run(&GPU, &settings, &frames, true);
     assert_eq!(first.0, waited.0);
     assert!(first.1 == waited.1);
