@@ -39,7 +39,9 @@ fn depth_at(position: vec2f) -> f32 {
 }
 
 fn outcome_at(position: vec2f) -> u32 {
-    return track(params.levels[0], pixel_at(params.levels[0].size, position), alignment_at(0u, camera.previous_from_camera)).outcome;
+    let level = params.levels[0];
+    let pixel = pixel_at(level.size, position);
+    return track(level, pixel, load_surfel(surface, level, pixel), alignment_at(0u, camera.previous_from_camera)).outcome;
 }
 
 fn render_depth(depth_m: f32) -> vec3f {

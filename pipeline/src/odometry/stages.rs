@@ -97,7 +97,7 @@ fn steps(
         fuse,
         wgsl::INTEGRATE,
         "integrate",
-        Size::Groups(if gpu.is_software() { 256 } else { 4096 }),
+        Size::Groups(if gpu.is_software() { 256 } else { 16_384 }),
     ));
     steps.extend(
         tracks

@@ -44,8 +44,7 @@ fn distance_gate_m(alignment: Alignment, sigma: f32) -> f32 {
     return (params.match_distance_m + select(0.0, 4.0 * sigma, ROBUST)) * alignment.gate_scale;
 }
 
-fn track(level: Level, pixel: vec2i, alignment: Alignment) -> Association {
-    let input = load_surfel(surface, level, pixel);
+fn track(level: Level, pixel: vec2i, input: Surfel, alignment: Alignment) -> Association {
     var vertex = depth2vertex(level, pixel, input.depth_m);
     if ROBUST {
         vertex = at_stamp(alignment.velocity, vertex);

@@ -26,13 +26,23 @@ fn march(ray: Ray) -> f32 {
     var last_step = 0.0;
     var last_distance = 0.0;
     var crossing = -1.0;
+    var key = 0u;
+    var page = NO_PAGE;
     // Ends because every step is at least a tenth of a voxel.
     while length < ray.end {
         let position = ray.origin + length * ray.direction + 0.5;
         let cell = vec3i(floor(position));
-        let page = find_page(page_key(cell >> vec3u(3u)));
-        let slot_plus_one = find_brick(page, cell >> vec3u(3u));
-        let voxel = load_voxel(slot_plus_one, cell);
+        let brick = cell >> vec3u(3u);
+        // The longest ray holds up the frame, and it crosses mostly empty space: there a step waits for one read.
+        if page_key(brick) != key {
+            key = page_key(brick);
+            page = find_page(key);
+        }
+        let slot_plus_one = find_brick(page, brick);
+        var voxel = Voxel();
+        if slot_plus_one != 0u {
+            voxel = load_voxel(slot_plus_one, cell);
+        }
         let distance = voxel.distance * voxels_per_unit;
         if last_distance > 0.0 && distance <= 0.0 && voxel.weight != 0.0 {
             crossing = length + last_step * distance / (last_distance - distance);

@@ -38,8 +38,15 @@ fn add_depth_residuals(estimate: Estimate, first: i32, count: i32) {
     let sigma_scale = depth_sigma_scale(estimate);
     let stride = as_pixel(count, level.size.x);
     let per_s = frames_per_s();
-    for (var pixel = as_pixel(first, level.size.x); pixel.y < level.size.y; pixel = step_pixel(pixel, stride, level.size.x)) {
-        let pair = track(level, pixel, alignment);
+    var next = as_pixel(first, level.size.x);
+    var next_texel = load_texel(surface, level, next);
+    while next.y < level.size.y {
+        let pixel = next;
+        let input = unpack_surfel(next_texel);
+        // Read a turn ahead: few threads run, so nothing else hides the wait.
+        next = step_pixel(pixel, stride, level.size.x);
+        next_texel = load_texel(surface, level, next);
+        let pair = track(level, pixel, input, alignment);
         let matched = f32(pair.outcome == MATCHED);
         var weight = matched;
         var t = pair.reference_normal;

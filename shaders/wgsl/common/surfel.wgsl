@@ -12,11 +12,18 @@ fn pack_surfel(surfel: Surfel) -> vec4u {
     return vec4u(bitcast<u32>(surfel.depth_m), pack2x16snorm(surfel.normal.xy), tail, pack4x8unorm(surfel.colour));
 }
 
-// Pixels outside the image give the nearest one inside.
-fn load_surfel(image: texture_2d<u32>, level: Level, pixel: vec2i) -> Surfel {
-    let texel = textureLoad(image, level.origin + clamp(pixel, vec2i(0), level.size - 1), 0);
+fn unpack_surfel(texel: vec4u) -> Surfel {
     let tail = unpack2x16snorm(texel.z);
     return Surfel(bitcast<f32>(texel.x), vec3f(unpack2x16snorm(texel.y), tail.x), tail.y, unpack4x8unorm(texel.w));
+}
+
+// Pixels outside the image give the nearest one inside.
+fn load_texel(image: texture_2d<u32>, level: Level, pixel: vec2i) -> vec4u {
+    return textureLoad(image, level.origin + clamp(pixel, vec2i(0), level.size - 1), 0);
+}
+
+fn load_surfel(image: texture_2d<u32>, level: Level, pixel: vec2i) -> Surfel {
+    return unpack_surfel(load_texel(image, level, pixel));
 }
 
 fn luma_of(rgb: vec3f) -> f32 {
