@@ -2,7 +2,7 @@
 
 use crate::feed::{Feed, Input};
 use anyhow::Result;
-use depthloom_datasets::trajectory::KnownPoses;
+use depthloom_datasets::trajectory::{self, KnownPoses};
 use depthloom_pipeline::{Frame, Gpu, Pipeline, Report, Settings, Status, places::SavedMap};
 use std::sync::Arc;
 
@@ -57,7 +57,13 @@ impl Run {
             Some(Some(pose)) => self.collecting(|pipeline| pipeline.push_at(frame.clone(), pose))?,
             Some(None) => {
                 self.feed.skipped += 1;
-                return Ok(Input::Skipped(format!("frame {} has no pose", self.feed.frame_number())));
+                let (number, poses) =
+                    (self.feed.frame_number(), self.known_poses.as_ref().map_or(&[][..], KnownPoses::poses));
+                return Ok(Input::Skipped(format!(
+                    "frame {number} has no pose: it is at {:.2} s, and the poses are {}",
+                    frame.time_s,
+                    trajectory::span(poses)
+                )));
             }
         }
         Ok(input)

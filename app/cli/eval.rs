@@ -1,15 +1,20 @@
 //! `depthloom eval`.
 
 use super::{console, options::WrongUsage};
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use depthloom_datasets::{
     mesh,
     metrics::{self, Statistics},
-    trajectory,
+    trajectory::{self, Trajectory, span},
 };
-use depthloom_pipeline::StampedPose;
+use depthloom_pipeline::{Mesh, Pose};
+use nalgebra::Vector3;
 use serde_json::json;
 use std::path::{Path, PathBuf};
+
+const MAX_SIZE_RATIO: f64 = 50.0;
+pub const LOOKS_MIRRORED: &str =
+    "the trajectories look mirrored: one of them is left-handed, and no rigid fit can undo that";
 
 /// Score a trajectory (ATE and RPE) or a mesh (accuracy and completeness) against the truth
 #[derive(clap::Args)]
@@ -36,13 +41,30 @@ impl Eval {
     }
 
     fn trajectories(&self) -> Result<()> {
-        let (estimate, truth) = (read_poses(&self.estimate)?, read_poses(&self.truth)?);
-        let score = metrics::score_trajectory(&estimate, &truth).with_context(|| {
-            format!("too few stamps agree to 0.02 s: the estimate has {}, the truth {}", span(&estimate), span(&truth))
+        let files = [read_trajectory(&self.estimate)?, read_trajectory(&self.truth)?];
+        let [estimate, truth] = [&files[0].poses, &files[1].poses];
+        let mut score = metrics::score_trajectory(estimate, truth).with_context(|| {
+            format!("too few stamps agree to 0.02 s: the estimate has {}, the truth {}", span(estimate), span(truth))
         })?;
         if score.looks_mirrored {
-            log::warn!("the trajectories look mirrored: one of them is left-handed, and no rigid fit can undo that");
+            let as_written = match (files[0].unmirrored(&self.estimate), files[1].unmirrored(&self.truth)) {
+                (Some(estimate), _) => metrics::score_trajectory(&estimate, truth),
+                (_, Some(truth)) => metrics::score_trajectory(estimate, &truth),
+                _ => None,
+            };
+            let problem = match as_written {
+                Some(_) => {
+                    "numbered poses are taken for ICL-NUIM's and mirrored, but these look mirrored then, so they are scored as written"
+                }
+                None => LOOKS_MIRRORED,
+            };
+            log::warn!("{problem}");
+            score = as_written.unwrap_or(score);
         }
+        let positions =
+            |pose: fn(&metrics::PosePair) -> Pose| score.pairs.iter().map(move |pair| pose(pair).translation.vector);
+        // A tracker that has run away is still scored.
+        console::warn_all(unit_problem(positions(|pair| pair.estimate), positions(|pair| pair.truth)).as_slice());
         let rpe = score.rpe.as_ref();
         if self.json {
             return console::print_json(&json!({
@@ -67,7 +89,11 @@ impl Eval {
 
     fn meshes(&self) -> Result<()> {
         let (estimate, reference) = rayon::join(|| mesh::read(&self.estimate), || mesh::read(&self.truth));
-        let score = metrics::score_against_reference(&estimate?, &reference?, None).context("a mesh is empty")?;
+        let (estimate, reference) = (estimate?, reference?);
+        if let Some(problem) = unit_problem(vertices(&estimate), vertices(&reference)) {
+            bail!(problem);
+        }
+        let score = metrics::score_against_reference(&estimate, &reference, None).context("a mesh is empty")?;
         if score.mirrored {
             log::warn!("the reference is the mesh's mirror image, as ICL-NUIM's is; the scores allow for that");
         }
@@ -88,17 +114,28 @@ impl Eval {
     }
 }
 
-fn read_poses(path: &Path) -> Result<Vec<StampedPose>> {
+fn read_trajectory(path: &Path) -> Result<Trajectory> {
     let trajectory = trajectory::read(path)?;
     console::warn_all(&trajectory.warnings);
-    Ok(trajectory.poses)
+    Ok(trajectory)
 }
 
-fn span(poses: &[StampedPose]) -> String {
-    let ends = poses.first().zip(poses.last());
-    ends.map_or("no pose".into(), |(first, last)| {
-        format!("{} from {:.2} to {:.2} s", poses.len(), first.time_s, last.time_s)
-    })
+fn vertices(mesh: &Mesh) -> impl Iterator<Item = Vector3<f64>> {
+    mesh.positions_m.iter().map(|position| Vector3::from(*position).cast())
+}
+
+/// Says so if one of two sets of points is so much the larger that it must be in another unit.
+fn unit_problem(
+    estimate: impl Iterator<Item = Vector3<f64>>,
+    truth: impl Iterator<Item = Vector3<f64>>,
+) -> Option<String> {
+    fn diagonal(points: impl Iterator<Item = Vector3<f64>>) -> Option<f64> {
+        let [low, high] = points.map(|point| [point; 2]).reduce(|a, b| [a[0].inf(&b[0]), a[1].sup(&b[1])])?;
+        Some((high - low).norm())
+    }
+    let (estimate, truth) = (diagonal(estimate)?, diagonal(truth)?);
+    (estimate.max(truth) > MAX_SIZE_RATIO * estimate.min(truth).max(0.05))
+        .then(|| format!("the estimate spans {estimate:.2} and the truth {truth:.2}; both must be in metres"))
 }
 
 fn spread(errors: &Statistics, factor: f64, unit: &str) -> String {

@@ -1,9 +1,9 @@
 //! What a replay came to: `summary.json`, and its short form for the terminal.
 
-use super::console;
+use super::{console, eval::LOOKS_MIRRORED};
 use crate::{export::MeshCounts, run::Run};
 use anyhow::Result;
-use depthloom_datasets::metrics::score_trajectory;
+use depthloom_datasets::metrics::{TrajectoryScore, score_trajectory};
 use depthloom_pipeline::{Gpu, StampedPose, Status};
 use std::path::Path;
 
@@ -36,12 +36,15 @@ pub struct Summary {
 impl Summary {
     pub fn new(run: &Run, gpu: &Gpu, scan_s: f64, mesh: Option<MeshCounts>, errors: Vec<String>) -> Self {
         let info = &run.feed.info;
-        let errors_m = |poses: Vec<StampedPose>| {
-            let score = info.truth.as_ref().and_then(|truth| score_trajectory(&poses, truth));
+        let score = |poses: Vec<StampedPose>| info.truth.as_ref().and_then(|truth| score_trajectory(&poses, truth));
+        let (refined, online) = (score(run.pipeline.trajectory()), score(run.pipeline.online_trajectory()));
+        let mirror_warning = refined.as_ref().filter(|score| score.looks_mirrored).map(|_| LOOKS_MIRRORED.to_string());
+        console::warn_all(mirror_warning.as_slice());
+        let errors_m = |score: Option<TrajectoryScore>| {
             score.map_or((None, None), |score| (Some(score.ate_m.rmse), score.rpe.map(|rpe| rpe.translation_m.rmse)))
         };
-        let (ate_rmse_m, rpe_rmse_m) = errors_m(run.pipeline.trajectory());
-        let (online_ate_rmse_m, online_rpe_rmse_m) = errors_m(run.pipeline.online_trajectory());
+        let (ate_rmse_m, rpe_rmse_m) = errors_m(refined);
+        let (online_ate_rmse_m, online_rpe_rmse_m) = errors_m(online);
         let (frames, lost, overview) = (run.reports.len(), run.count(Status::Lost), run.pipeline.overview());
         Self {
             source: info.name.clone(),
@@ -60,7 +63,7 @@ impl Summary {
             ms_per_frame: scan_s * 1e3 / frames.max(1) as f64,
             map_mb: run.reports.last().map_or(0.0, |report| report.map.gpu_bytes as f64 / 1e6),
             mesh,
-            warnings: info.warnings.clone(),
+            warnings: info.warnings.iter().cloned().chain(mirror_warning).collect(),
             errors,
             adapter: gpu.name(),
             version: env!("CARGO_PKG_VERSION"),

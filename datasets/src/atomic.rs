@@ -1,6 +1,6 @@
 //! Files that appear whole or not at all.
 
-use crate::{Result, error::AtPath};
+use crate::{Error, Result, error::AtPath};
 use std::{
     fs::{self, File},
     io::{self, BufWriter, Write},
@@ -20,6 +20,9 @@ pub fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Creates a folder and proves that it takes files, so that no work is done for nothing.
 pub fn prepare_folder(folder: &Path) -> Result<()> {
+    if let Some(file) = folder.ancestors().find(|path| path.is_file()) {
+        return Err(Error::file(folder, format!("must be a folder, but {} is a file", file.display())));
+    }
     fs::create_dir_all(folder).and_then(|()| temporary_in(folder)?.as_file().write_all(b"\n")).at(folder)
 }
 

@@ -18,6 +18,7 @@ pub(crate) const ASSUMED: &str = "assumed";
 pub fn open(spec: impl AsRef<Path>, options: &OpenOptions) -> Result<Source> {
     let path = spec.as_ref();
     let text = path.to_string_lossy();
+    let text = text.strip_prefix("demo@").map_or(text.to_string(), |size| format!("demo:@{size}"));
     let (scheme, detail) = text.split_once(':').map_or((&*text, None), |(scheme, detail)| (scheme, Some(detail)));
     let (mut source, scale_is_certain) = match scheme {
         "demo" => (scenes::open(detail)?, true),
@@ -28,6 +29,7 @@ pub fn open(spec: impl AsRef<Path>, options: &OpenOptions) -> Result<Source> {
     apply(options, &mut source);
     require_stated(path, &source)?;
     source.calibration.validate()?;
+    check_centre(path, &mut source)?;
     if options.units_per_m.is_some() || !scale_is_certain {
         depth_scale::check(&source, own_units_per_m)?;
     }
@@ -43,6 +45,7 @@ fn open_path(path: &Path) -> Result<(Source, bool)> {
         _ if !path.is_file() => return Err(Error::file(path, "is neither a folder nor a regular file")),
         "bag" | "db3" => return Ok((Source { path: Some(path.into()), ..realsense::open_recording(path)? }, true)),
         "raw" => slambench::open(path)?,
+        "dlmap" => return Err(Error::file(path, "is a saved map: give it to `depthloom mesh`, or to `--map`")),
         "tgz" | "gz" | "tar" | "zip" | "xz" => return Err(Error::file(path, "is an archive: unpack it first")),
         _ => folder::open_member(path)?,
     };
@@ -92,6 +95,23 @@ fn require_stated(path: &Path, source: &Source) -> Result<()> {
     let Lens { width, height, .. } = source.calibration.depth;
     let suggested_units_per_m = depth_scale.then(|| depth_scale::suggest(source)).flatten();
     Err(Error::Unstated { path: path.into(), intrinsics, depth_scale, size: [width, height], suggested_units_per_m })
+}
+
+/// Intrinsics for another image size, or in another order, show in a principal point far from the middle.
+fn check_centre(path: &Path, source: &mut Source) -> Result<()> {
+    let Lens { width, height, cx, cy, .. } = source.calibration.depth;
+    let offset = (cx / f64::from(width) - 0.5).abs().max((cy / f64::from(height) - 0.5).abs());
+    let problem = |place: &str| {
+        let origin = &source.origins.intrinsics;
+        format!(
+            "the principal point {cx},{cy} from {origin} lies {place} the {width}x{height} depth images; are the intrinsics fx,fy,cx,cy, and for this size?"
+        )
+    };
+    if offset > 0.5 {
+        return Err(Error::file(path, problem("outside")));
+    }
+    source.warnings.extend((offset > 0.2).then(|| problem("far from the middle of")));
+    Ok(())
 }
 
 fn warn_of_assumptions(Source { calibration, origins, warnings, .. }: &mut Source) {

@@ -119,13 +119,18 @@ pub(crate) enum Clock {
 }
 
 impl Clock {
-    /// Stamps written as whole numbers count frames, unless they are large enough to be times since 1970.
-    pub fn of<'a>(mut stamps: impl Iterator<Item = &'a str>) -> Self {
-        match stamps.try_fold(0, |largest, stamp| stamp.parse::<u64>().map(|stamp| stamp.max(largest))) {
-            Ok(..100_000_000) => Self::FrameNumbers,
-            Ok(100_000_000_000_000_000..) => Self::TicksPerSecond(1e9),
-            Ok(100_000_000_000_000..) => Self::TicksPerSecond(1e6),
-            Ok(100_000_000_000..) => Self::TicksPerSecond(1e3),
+    /// Small stamps written as whole numbers count frames. The size of a time since 1970 gives its unit.
+    pub fn of<'a>(stamps: impl Iterator<Item = &'a str>) -> Self {
+        let (mut are_whole, mut largest) = (true, 0.0);
+        for stamp in stamps {
+            are_whole &= stamp.parse::<u64>().is_ok();
+            largest = number(stamp).filter(|stamp| *stamp < 1e20).map_or(largest, |stamp| stamp.max(largest));
+        }
+        match largest {
+            ..1e8 if are_whole => Self::FrameNumbers,
+            1e17.. => Self::TicksPerSecond(1e9),
+            1e14.. => Self::TicksPerSecond(1e6),
+            1e11.. => Self::TicksPerSecond(1e3),
             _ => Self::TicksPerSecond(1.0),
         }
     }

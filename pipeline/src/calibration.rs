@@ -8,6 +8,7 @@ pub const MAX_IMAGE_SIDE: u32 = 4096;
 
 /// A pinhole camera with Brown-Conrady distortion. Pixel centres lie at whole coordinates.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Lens {
     /// Image width in pixels.
     pub width: u32,
@@ -75,6 +76,7 @@ impl Lens {
 
 /// A depth sensor's noise: σ(z) = `base_m` + `growth_per_m` · (z − `best_depth_m`)².
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct DepthNoise {
     /// σ at the best depth.
     pub base_m: f32,

@@ -24,10 +24,16 @@ fn render_volume(@builtin(global_invocation_id) id: vec3u) {
     let world_from_camera = rotation_matrix(viewpoint.world_from_camera.rotation);
     let origin = viewpoint.world_from_camera.translation / map_layout.voxel_size_m;
     var ray = Ray(origin, world_from_camera * direction, 2.0, viewpoint.range_m / map_layout.voxel_size_m, 0.0);
-    var hit = Hit(ray.start, vec3f(0.0), 0.0, vec4f(0.0));
-    // A ray that only grazes a silhouette goes on to what is behind it.
-    for (var tries = 0; tries < 3 && hit.length > 0.0 && hit.weight == 0.0; tries++) {
-        hit = cast_ray(ray);
+    var hit = Hit();
+    var is_shown = false;
+    // A ray that only grazes a silhouette goes on to what is behind it, and keeps the silhouette if it finds nothing.
+    for (var tries = 0; tries < 3 && hit.weight == 0.0; tries++) {
+        let next = cast_ray(ray);
+        if next.length == 0.0 {
+            break;
+        }
+        hit = next;
+        is_shown = hit.weight > 0.0 || dot(hit.normal, ray.direction) < 0.0;
         ray.start = hit.length + 2.0;
     }
 
@@ -38,5 +44,5 @@ fn render_volume(@builtin(global_invocation_id) id: vec3u) {
     } else if viewpoint.shading == COLOUR && hit.colour.a > 0.0 {
         rgb = hit.colour.rgb * (0.8 + 0.25 * brightness(normal, direction));
     }
-    textureStore(picture, id.xy, select(vec4f(0.0), vec4f(rgb, 1.0), hit.weight > 0.0));
+    textureStore(picture, id.xy, select(vec4f(0.0), vec4f(rgb, 1.0), is_shown));
 }

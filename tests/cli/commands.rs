@@ -62,6 +62,17 @@ fn eval_measures_a_known_error_and_notices_a_mirror() {
     let score = sandbox.printed_json("eval wobbly.txt truth.txt --json");
     assert!((number(&score["ate_rmse_m"]) - 0.01).abs() < 1e-5 && (number(&score["rpe_rmse_m"]) - 0.02).abs() < 1e-4);
     assert_holds(&sandbox.ok("eval mirrored.txt truth.txt").stderr, &["mirrored"]);
+    let rewritten = |name: &str, row: fn(usize, &[f64]) -> String| {
+        let truth = String::from_utf8(sandbox.bytes("truth.txt")).unwrap();
+        let values = |line: &str| line.split(' ').map(|value| value.parse().unwrap()).collect::<Vec<_>>();
+        let rows = truth.lines().enumerate().map(|(at, line)| row(at, &values(line)) + " 0 0 0 1\n");
+        sandbox.write(name, &rows.collect::<String>());
+    };
+    rewritten("numbered.txt", |at, row| format!("{at} {} {} {}", row[1], row[2], row[3]));
+    rewritten("timed.txt", |at, row| format!("{:.6} {} {} {}", at as f64 / 30.0, row[1], row[2], row[3]));
+    rewritten("mm.txt", |_, row| format!("{:.3} {} {} {}", row[0], row[1] * 1e3, row[2] * 1e3, row[3] * 1e3));
+    assert!(number(&sandbox.printed_json("eval numbered.txt timed.txt --json")["ate_rmse_m"]) < 1e-6);
+    assert_holds(&sandbox.ok("eval mm.txt truth.txt").stderr, &["in metres"]);
     sandbox.fails("eval later.txt truth.txt", 1, &["stamps", "100.50"]);
     sandbox.fails("eval truth.txt mesh.ply", 2, &["two meshes"]);
 }

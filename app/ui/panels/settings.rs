@@ -89,6 +89,7 @@ pub fn number<'a, T: egui::emath::Numeric>(value: &'a mut T, range: RangeInclusi
     let speed = value.to_f64().abs().max((range.end().to_f64() - range.start().to_f64()) * 1e-3) * 0.01;
     let suffix = if unit.is_empty() { String::new() } else { format!(" {unit}") };
     let editor = DragValue::new(value).range(range).speed(speed).suffix(suffix).update_while_editing(false);
+    let editor = editor.custom_parser(|text| text.trim().replace(',', ".").parse().ok());
     editor.custom_formatter(|value, _| (value as f32).to_string()).min_size(egui::vec2(104.0, 0.0))
 }
 

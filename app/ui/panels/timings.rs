@@ -58,7 +58,7 @@ pub fn show(ui: &mut Ui, scan: &Scan) {
 }
 
 fn row(ui: &mut Ui, name: impl FnOnce(&mut Ui), figures: [RichText; 2]) {
-    egui::Sides::new().show(ui, name, |ui| {
+    egui::Sides::new().shrink_left().wrap_mode(egui::TextWrapMode::Wrap).show(ui, name, |ui| {
         for figure in figures.into_iter().rev() {
             ui.allocate_ui_with_layout(egui::vec2(42.0, 18.0), Layout::right_to_left(Align::Center), |ui| {
                 ui.set_min_width(42.0);

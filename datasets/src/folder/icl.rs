@@ -24,9 +24,12 @@ pub(super) fn is_native(contents: &Contents) -> bool {
     contents.with_extension(&["depth"]).next().is_some()
 }
 
-/// Whether a folder of numbered frames is ICL-NUIM's.
+/// Whether a folder of numbered frames is ICL-NUIM's, whose images are `7.png` and never `007.png` or `depth7.png`.
 pub(super) fn is_png_form(draft: &Draft, is_indexed: bool) -> bool {
-    draft.contents.with_extension(&["freiburg"]).next().is_some() || is_indexed && !draft.has_intrinsics()
+    let is_bare_number = |stem: &str| stem.parse::<u32>().is_ok_and(|number| number.to_string() == stem);
+    let mut stems = draft.listing.shots.iter().map(|shot| shot.depth.path.file_stem().and_then(|stem| stem.to_str()));
+    draft.contents.with_extension(&["freiburg"]).next().is_some()
+        || is_indexed && !draft.has_intrinsics() && stems.all(|stem| stem.is_some_and(is_bare_number))
 }
 
 pub(super) fn apply(draft: &mut Draft) -> Result<()> {

@@ -40,7 +40,10 @@ pub(super) fn list(contents: &Contents) -> Result<Listing> {
         split_mixed(contents)
     };
     if depth.is_empty() {
-        return Err(Error::file(depth_folder(contents).unwrap_or(&contents.folder), "holds no PNG depth images"));
+        return Err(Error::file(
+            depth_folder(contents).unwrap_or(&contents.folder),
+            "holds no depth images as 16-bit PNG; TIFF, PGM and EXR are not read",
+        ));
     }
 
     let (depth, colour) = (Series::new(depth), Series::new(colour));

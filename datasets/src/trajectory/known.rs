@@ -1,7 +1,7 @@
 //! Poses from a file, looked up at the frames' times.
 
 use super::read_as;
-use crate::{Result, Source, atomic::folder_of, input, metrics::PAIRING_TOLERANCE_S, table::nearest_in_time};
+use crate::{Error, Result, Source, atomic::folder_of, input, metrics::PAIRING_TOLERANCE_S, table::nearest_in_time};
 use depthloom_pipeline::{Pose, StampedPose};
 use std::path::Path;
 
@@ -9,6 +9,9 @@ use std::path::Path;
 const SAME_STAMP_S: f64 = 1e-6;
 /// Across a longer gap, a hand-held camera may have been anywhere.
 const MAX_INTERPOLATED_GAP_S: f64 = 0.11;
+
+/// A camera that is faster than this most of the time has its positions in another unit.
+const MAX_SPEED_M_PER_S: f64 = 50.0;
 
 /// A trajectory to fuse a source at.
 #[derive(Debug, Clone)]
@@ -25,7 +28,22 @@ impl KnownPoses {
         let beside_icl_index = path.ends_with("groundtruth.txt") && folder_of(path).join("associations.txt").exists();
         let may_be_icl = source.format.starts_with("icl") || input::extension(path) == "freiburg" || beside_icl_index;
         let trajectory = read_as(path, may_be_icl)?.filled(path)?;
+        let is_too_fast = |pair: &&[StampedPose]| {
+            let step = pair[0].world_from_camera.inv_mul(&pair[1].world_from_camera);
+            step.translation.vector.norm() > MAX_SPEED_M_PER_S * (pair[1].time_s - pair[0].time_s)
+        };
+        if 2 * trajectory.poses.windows(2).filter(is_too_fast).count() > trajectory.poses.len() {
+            return Err(Error::file(
+                path,
+                format!("the camera moves at over {MAX_SPEED_M_PER_S} m/s; positions must be in metres"),
+            ));
+        }
         Ok(Self { poses: trajectory.poses, stamp_delay_s: source.stamp_delay_s(), warnings: trajectory.warnings })
+    }
+
+    /// The poses, in time order.
+    pub fn poses(&self) -> &[StampedPose] {
+        &self.poses
     }
 
     /// The camera's pose for the frame stamped `time_s`; `None` in a gap of the trajectory or outside it.

@@ -50,6 +50,14 @@ pub fn write(path: &Path, poses: &[StampedPose]) -> Result<()> {
     })
 }
 
+/// The count and the times of poses in time order, for a message: `300 from 0.00 to 9.97 s`.
+pub fn span(poses: &[StampedPose]) -> String {
+    let ends = poses.first().zip(poses.last());
+    ends.map_or("no pose".into(), |(first, last)| {
+        format!("{} from {:.2} to {:.2} s", poses.len(), first.time_s, last.time_s)
+    })
+}
+
 /// The same pose with y reversed in the world and in the camera.
 pub fn mirrored(pose: &Pose) -> Pose {
     let (t, q) = (pose.translation, pose.rotation);
@@ -63,6 +71,13 @@ pub(crate) fn read_as(path: &Path, may_be_icl: bool) -> Result<Trajectory> {
 }
 
 impl Trajectory {
+    /// The poses as they were written, if frame numbers for stamps were the only reason to mirror them.
+    pub fn unmirrored(&self, path: &Path) -> Option<Vec<StampedPose>> {
+        let undo = |pose: &StampedPose| StampedPose { world_from_camera: mirrored(&pose.world_from_camera), ..*pose };
+        (self.format == ICL_FORMAT && input::extension(path) != "freiburg")
+            .then(|| self.poses.iter().map(undo).collect())
+    }
+
     /// Keeps the valid poses, and counts the others.
     pub(crate) fn new(path: &Path, format: &'static str, listed: Vec<(f64, Option<Pose>)>) -> Self {
         let valid = |&(time_s, pose): &(f64, Option<Pose>)| {

@@ -5,17 +5,6 @@ use crate::table::{self, Clock, FRAMES_PER_S, Row, Table};
 use depthloom_pipeline::Pose;
 use nalgebra::{Matrix3, Matrix4, Quaternion, Rotation3, UnitQuaternion, Vector3};
 
-/// The names that a header may give each column, in TUM's order.
-const COLUMNS: [&[&str]; 8] = [
-    &["timestamp", "time", "stamp", "t", "frame"],
-    &["tx", "x", "px"],
-    &["ty", "y", "py"],
-    &["tz", "z", "pz"],
-    &["qx"],
-    &["qy"],
-    &["qz"],
-    &["qw"],
-];
 /// How far rounding may have taken a rotation from being one.
 const ROTATION_TOLERANCE: f64 = 0.05;
 const MAX_COORDINATE_M: f64 = 1e9;
@@ -70,14 +59,28 @@ pub(crate) fn is_log(table: &Table) -> bool {
     table.rows.iter().take(2).map(|row| row.fields().count()).eq([3, 4])
 }
 
-/// Where each of [`COLUMNS`] stands, if the header names them all.
+/// Where each of TUM's columns stands, if the header names them all.
 fn column_order(header: &str) -> Option<[usize; 8]> {
     let header = header.to_lowercase().replace(['#', '%', '_'], "");
     let is_name = |word: &&str| !word.is_empty() && !word.starts_with(['(', '[']);
     let names: Vec<_> = header.split(table::is_padding).filter(is_name).collect();
-    let order: Option<Vec<_>> =
-        COLUMNS.iter().map(|known| names.iter().position(|name| known.contains(name))).collect();
+    let order: Option<Vec<_>> = (0..8).map(|own| names.iter().position(|name| column_of(name) == Some(own))).collect();
     order?.try_into().ok()
+}
+
+/// The column of TUM's that a name means, such as `tx`, EuRoC's `q_RS_w` or ROS's `pose.orientation.w`.
+fn column_of(name: &str) -> Option<usize> {
+    if ["t", "frame"].contains(&name) || name.contains("time") || name.ends_with("stamp") {
+        return Some(0);
+    }
+    let (axis, stem) =
+        "xyzw".chars().enumerate().find_map(|(axis, letter)| Some((axis, name.strip_suffix(letter)?)))?;
+    let says =
+        |initial: char, words: &[&str]| stem.starts_with(initial) || words.iter().any(|word| stem.contains(word));
+    if says('q', &["orient", "quat", "rot"]) {
+        return Some(4 + axis);
+    }
+    (axis < 3 && (["", "t"].contains(&stem) || says('p', &["pos", "trans"]))).then_some(1 + axis)
 }
 
 /// A line of three integers, then a matrix. The first integer is the frame, in files that keep to that.

@@ -80,6 +80,15 @@ fn absent_unsorted_and_repeated_entries_are_counted() {
 }
 
 #[test]
+fn intrinsics_for_another_size_are_noticed() {
+    let folder = Folder::tum(SMALL);
+    folder.put("camera-intrinsics.txt", "525 0 319.5\n0 525 239.5\n0 0 1");
+    assert_fails(folder.open(""), &["319.5,239.5", "outside the 7x5"]);
+    folder.put("camera-intrinsics.txt", "5 0 1.25\n0 5 0.75\n0 0 1");
+    assert_warns(&folder.open("").unwrap().warnings, "far from the middle");
+}
+
+#[test]
 fn invalid_poses_are_counted() {
     let folder = Folder::new();
     let text = "2.0 0 0 0 0 0 0 1\n1.0 0 0 0 0 0 0 1\n1.0 9 0 0 0 0 0 1\n3.0 NaN 0 0 0 0 0 1\n4.0 0 0 0 0 0 0 0\n\

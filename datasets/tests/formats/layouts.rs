@@ -69,6 +69,16 @@ fn icl_png_pairs_by_number_and_is_mirrored() {
 }
 
 #[test]
+fn numbered_frames_with_other_names_are_not_taken_for_icl() {
+    let folder = Folder::new();
+    folder.put("depth/000002.png", depth_png(VGA, 9000));
+    folder.put("depth.txt", "2 depth/000002.png");
+    folder.put("groundtruth.txt", "2 1 2 3 0 0 0 1");
+    assert_fails(folder.open(""), &["--intrinsics"]);
+    assert_eq!(folder.open_with_intrinsics("").unwrap().truth.unwrap()[0].world_from_camera.translation.y, 2.0);
+}
+
+#[test]
 fn icl_native_distances_become_planar() {
     let folder = Folder::new();
     folder.put("scene_00_0003.depth", "2.0 ".repeat(640 * 480));

@@ -38,6 +38,13 @@ fn trajectories_read_like_clean_ones() {
     }
     assert_eq!(read("Time,qw,qx,qy,qz,X,Y,Z\n2.5,1,0,0,0,1,2,-3"), clean[1..]);
     assert_eq!(read("id,time,x,y,z,qx,qy,qz,qw,note\n7,2.5,1,2,-3,0,0,0,1,checked"), clean[1..]);
+    for header in [
+        "#timestamp, p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_w [], q_RS_x [], q_RS_y [], q_RS_z [], v_RS_R_x [m s^-1]",
+        "%time,position.x,position.y,position.z,orientation.w,orientation.x,orientation.y,orientation.z,speed",
+    ] {
+        assert_eq!(read(&format!("{header}\n2.5,1,2,-3,1,0,0,0,9")), clean[1..], "{header}");
+    }
+    assert_eq!(read("1500000000500.25 0 0 0 0 0 0 1")[0].time_s, 1_500_000_000.500_25);
     let numbered = |decimals| String::from_iter((1..40).map(|n| format!("{n}{decimals} 1 2 3 0 0 0 1\n")));
     assert_eq!(read(&numbered(".000000")), read(&numbered("")));
     assert_eq!(read("1500000000500000000 0 0 0 0 0 0 1")[0].time_s, 1_500_000_000.5);
@@ -77,6 +84,8 @@ fn calibration_files_read_like_clean_ones() {
     assert_eq!(intrinsics(&folder.open("").unwrap())[0], 9.0);
     folder.put("calibration.toml", format!("units_per_m = 5000\nscale = 2\n{lens}"));
     assert_fails(folder.open(""), &["calibration.toml", "line 2", "scale"]);
+    folder.put("calibration.toml", format!("units_per_m = 5000\n{lens}k1 = 0.2"));
+    assert_fails(folder.open(""), &["calibration.toml", "line 9", "k1"]);
 }
 
 #[test]

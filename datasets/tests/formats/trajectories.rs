@@ -84,6 +84,9 @@ fn known_poses_allow_for_late_stamps_and_gaps() {
     let x_at = |time_s| known.at(time_s).map(|pose| (pose.translation.x * 1e6).round() / 1e6);
     assert_eq!([1.06, 1.05, 1.13, 1.5, 0.9].map(x_at), [Some(1.04), Some(1.05), Some(1.1), None, None]);
 
+    let millimetres = folder.put("mm.txt", "1.0 0 0 0 0 0 0 1\n1.1 30 0 0 0 0 0 1\n1.2 60 0 0 0 0 0 1");
+    assert_fails(KnownPoses::read(&millimetres, &source), &["in metres"]);
+
     let y_of =
         |name| KnownPoses::read(&folder.put(name, "30 0 2 0 0 0 0 1"), &source).unwrap().at(1.0).unwrap().translation.y;
     assert_eq!(["numbered.txt", "room.gt.freiburg"].map(y_of), [2.0, -2.0]);
