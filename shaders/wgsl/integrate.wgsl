@@ -11,8 +11,7 @@ const PROVISIONAL_WEIGHT = 0.25;
 @group(0) @binding(10) var<storage, read> visibility: array<u32>;
 @group(0) @binding(11) var<storage, read> visible_slots: array<u32>;
 
-fn integrate_voxel(texel: vec3u, point: vec3f) {
-    let level = params.levels[0];
+fn integrate_voxel(level: Level, texel: vec3u, point: vec3f) {
     let pixel = nearest_pixel(level, point);
     let surfel = load_surfel(samples, level, pixel);
     let band_m = truncation_m(surfel.depth_m);
@@ -57,6 +56,8 @@ fn integrate(@builtin(local_invocation_id) column: vec3u, @builtin(workgroup_id)
     let step = vec3f(0.0, 0.0, map_layout.voxel_size_m) * world_from_camera;
     // A run of slots lies side by side in the atlas, which a CPU's cache needs.
     let run = (count + groups.x - 1u) / groups.x;
+    // Read once: lavapipe moves no read of a uniform out of a loop.
+    let level = params.levels[0];
     for (var index = group.x * run; index < min(count, (group.x + 1u) * run); index++) {
         let slot = visible_slots[index];
         let voxel = bricks[slot].xyz * 8 + vec3i(column);
@@ -66,7 +67,7 @@ fn integrate(@builtin(local_invocation_id) column: vec3u, @builtin(workgroup_id)
         }
         let texel = atlas_texel(slot, voxel);
         for (var z = 0u; z < 8u; z++) {
-            integrate_voxel(texel + vec3u(0u, 0u, z), point + f32(z) * step);
+            integrate_voxel(level, texel + vec3u(0u, 0u, z), point + f32(z) * step);
         }
     }
 }
