@@ -283,14 +283,6 @@ impl Odometry {
             map: self.map.usage(counts),
             stages_ms,
         });
-        log::trace!(
-            "frame {}: misfit {:.3} weakness {:.3} gain {:.3} contrast {:.2}",
-            job.index,
-            camera.misfit,
-            camera.weakness,
-            camera.gain,
-            camera.edge_contrast[0] / camera.edge_contrast[1]
-        );
         Ok(())
     }
 

@@ -4,7 +4,6 @@ use super::level::Mark;
 use super::motion::{self, Quadratic};
 use super::place::{Detail, Place};
 use super::residuals::{Residual, likeness, robust_cost};
-
 use crate::Pose;
 use nalgebra::{Matrix3, Matrix6, Vector3, Vector6};
 

@@ -23,7 +23,6 @@ pub struct Correction {
 impl Correction {
     pub fn start(
         workers: &Workers,
-
         allocate: impl FnOnce() -> Result<Rebuild> + Send + 'static,
         new_from_old: Vec<Pose>,
         frame: usize,
@@ -37,7 +36,6 @@ impl Correction {
         if !clock.is_due(&self.rebuild, self.due_frame) {
             return Ok(false);
         }
-
         let mut slot = self.rebuild.wait().lock().unwrap_or_else(PoisonError::into_inner);
         for _ in 0..budget {
             if self.fused == store.contents.len() {

@@ -8,7 +8,6 @@ use super::tasks::{Task, Workers};
 use super::trajectory::Trajectory;
 use super::{Keyframe, KeyframeImage, Link, LinkKind, SavedMap, motion};
 use crate::{Pose, Result};
-
 use rayon::prelude::*;
 use std::sync::Arc;
 

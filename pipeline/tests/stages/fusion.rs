@@ -97,7 +97,9 @@ fn raycast_finds_the_zero_crossing_and_the_gradient() {
 
 fn assert_raycast_agrees(settings: &Settings, views: [(Frame, Pose); 2], percent: usize) {
     let mut rig = Rig::plain(settings);
-    views.iter().for_each(|(frame, pose)| drop(rig.fuse(frame, *pose)));
+    for (frame, pose) in &views {
+        rig.fuse(frame, *pose);
+    }
     let (voxels, pose) = (rig.voxels(), views[1].1);
     let found = rig.surfels("next_reference", LENS, [0, 0]);
 
