@@ -64,7 +64,7 @@ pub fn catch_interrupt() -> Result<()> {
         }
         // `timeout` sends its one signal twice, and so does a key that is held down.
         Some(first) if first.elapsed() < Duration::from_secs(1) => {}
-        Some(_) => std::process::exit(1),
+        Some(_) => depthloom_datasets::realsense::exit(1),
     })?)
 }
 

@@ -18,8 +18,9 @@ mod summary;
 use crate::{regress, ui};
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use depthloom_datasets::realsense;
 use options::{Adapter, SOURCE_HELP, Setup, WrongUsage};
-use std::{path::PathBuf, process::ExitCode};
+use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -72,15 +73,15 @@ enum Command {
 }
 
 /// Runs the command in the process's arguments.
-pub fn main() -> ExitCode {
+pub fn main() -> ! {
     console::start_logging();
-    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
+    let Err(error) = run(Cli::parse()) else { realsense::exit(0) };
     log::error!("{error:#}");
-    ExitCode::from(if error.is::<WrongUsage>() { 2 } else { 1 })
+    realsense::exit(if error.is::<WrongUsage>() { 2 } else { 1 })
 }
 
 fn run(cli: Cli) -> Result<()> {
-    depthloom_datasets::realsense::preload();
+    realsense::preload();
     let Some(command) = cli.command else { return ui::run(cli.source, cli.setup.config()?, cli.adapter.name, cli.map) };
     match command {
         Command::Replay(replay) => replay.run(),

@@ -45,6 +45,20 @@ pub(super) fn load() -> Result<()> {
     Ok(())
 }
 
+/// Ends the process. A program that has used a camera should end this way: the SDK's threads outlive the camera,
+/// and crash if its static objects are destroyed under them, so with the SDK loaded no exit handler is run.
+pub fn exit(status: u8) -> ! {
+    unsafe extern "C" {
+        safe fn _exit(status: c_int) -> !;
+    }
+    if LOADED.get().is_some() {
+        // Nothing can be done about a failure now.
+        let _ = std::io::Write::flush(&mut std::io::stdout());
+        _exit(status.into());
+    }
+    std::process::exit(status.into())
+}
+
 fn usual_files() -> Vec<OsString> {
     let name = libloading::library_filename("realsense2");
     let conda = env::var_os("CONDA_PREFIX").map(|prefix| Path::new(&prefix).join("lib"));

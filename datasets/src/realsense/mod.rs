@@ -12,6 +12,7 @@ mod options;
 mod recording;
 mod sdk;
 
+pub use library::exit;
 pub use options::{CameraLimits, CameraOptions, CameraRemote};
 
 use crate::{Result, Source, error::AtPath, input};
