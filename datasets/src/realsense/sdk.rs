@@ -124,8 +124,14 @@ pub(super) fn connect(target: &mut Target) -> Result<(Box<dyn Link>, Setup)> {
     let controls = Controls::new(sensor);
     let setup = Setup { limits: controls.limits(), ..describe(pipeline.profile(), unit_m)? };
     let finite = matches!(target, Target::File(_));
-    let link =
-        Streams { pipeline: Some(pipeline), controls, calibration: setup.calibration, finite, _context: context };
+    let link = Streams {
+        pipeline: Some(pipeline),
+        controls,
+        calibration: setup.calibration,
+        finite,
+        has_begun: false,
+        _context: context,
+    };
     Ok((Box::new(link), setup))
 }
 
@@ -172,6 +178,7 @@ struct Streams {
     controls: Controls<Sensor>,
     calibration: Calibration,
     finite: bool,
+    has_begun: bool,
     _context: Context,
 }
 
@@ -182,6 +189,7 @@ impl Link for Streams {
             None | Some(Err(FrameWaitError::DidTimeoutBeforeFrameArrival)) => return Ok(None),
             Some(Err(error)) => return Err(explain(error)),
         };
+        self.has_begun = true;
         let Some(depth) = frames.frames_of_type::<DepthFrame>().pop() else { return Ok(None) };
         let time_s = depth.timestamp() / 1000.0;
         let mut frame = Frame { time_s, depth: rows(&depth).depth(&self.calibration.depth)?, colour: None };
@@ -208,6 +216,10 @@ impl Drop for Streams {
     fn drop(&mut self) {
         // A camera keeps its options until it is unplugged. If it already is, this fails and need not succeed.
         self.controls.apply(&CameraOptions::default()).ok();
+        // Stopped before its first frame, the SDK's player never ends.
+        if self.finite && !self.has_begun {
+            self.wait(Duration::from_secs(1)).ok();
+        }
         self.pipeline.take().map(ActivePipeline::stop);
     }
 }

@@ -246,6 +246,4 @@ fn usb_2_is_mentioned_and_the_devices_limits_are_kept() {
     drop(source);
     let refusal = open_live(&path, &CameraOptions { laser_power_mw: Some(900.0), ..Default::default() }).err().unwrap();
     assert!(refusal.to_string().contains("outside this camera's range"), "{refusal}");
-    // The SDK plays on if it is stopped at once, and the test harness does not end through `realsense::exit`.
-    std::thread::sleep(Duration::from_secs(3));
 }
